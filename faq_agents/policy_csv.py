@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from faq_agents.frames import COLUMNS, column_names, from_frame
-from faq_agents.recording import Recording
-from faq_env.files import PathLike, reading_text
-from faq_env.loading import GameLike, load_game
+from faq_agents.recordings.frames import COLUMNS, column_names, from_frame
+from faq_agents.recordings.recording import Recording
+from faq_env.formats.loading import GameLike, load_game
+from faq_env.support.files import PathLike, reading_text
 
 SEPARATORS = ",;\t|"
 LINES_ABOVE_HEADER = 100

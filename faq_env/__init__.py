@@ -1,9 +1,14 @@
 """Matrix games, and environments that play them. Importing the package registers the environments."""
 
-from faq_env.aec import MatrixGameAECEnv, env
-from faq_env.catalogue import CATALOGUE
-from faq_env.conversion import from_nashpy, from_open_spiel
-from faq_env.families import (
+from faq_env.envs.aec import MatrixGameAECEnv, env
+from faq_env.envs.parallel import MatrixGameEnv, parallel_env
+from faq_env.envs.registration import register_environments
+from faq_env.envs.single import MatrixGameGymEnv
+from faq_env.envs.vector import MatrixGameVectorEnv
+from faq_env.formats.loading import load_game, save_game
+from faq_env.games.catalogue import CATALOGUE
+from faq_env.games.conversion import from_nashpy, from_open_spiel
+from faq_env.games.families import (
     n_player_stag_hunt,
     penalty,
     public_goods,
@@ -11,12 +16,7 @@ from faq_env.families import (
     random_game,
     rock_paper_scissors,
 )
-from faq_env.game import Game
-from faq_env.loading import load_game, save_game
-from faq_env.parallel import MatrixGameEnv, parallel_env
-from faq_env.registration import register_environments
-from faq_env.single import MatrixGameGymEnv
-from faq_env.vector import MatrixGameVectorEnv
+from faq_env.games.game import Game
 
 __all__ = [
     "CATALOGUE",

@@ -6,7 +6,7 @@ Name sections to run only those, as in `python scripts/benchmark.py simulation i
 import importlib
 import sys
 
-from faq_env.checks import one_of
+from faq_env.support.checks import one_of
 
 SECTIONS = ("simulation", "interfaces", "growth", "processes")
 

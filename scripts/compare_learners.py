@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 
 from faq_agents import FAQ, QLearning, Schedule, log_records, simulate
 from faq_analysis import ReplicatorEntropy, overlay, plot_flow, plot_rewards
-from faq_analysis.plots.style import COLOURS
+from faq_analysis.plots.canvas.style import COLOURS
 
 GAMES = ["prisoners_dilemma", "stag_hunt", "chicken", "matching_pennies"]
 RULES = {

@@ -10,7 +10,7 @@ import numpy as np
 
 from faq_agents import FAQ, QLearning, simulate
 from faq_analysis import fit
-from faq_analysis.plots.style import COLOURS
+from faq_analysis.plots.canvas.style import COLOURS
 
 OUT = Path("results")
 DURATION = 0.5

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from faq_agents import Rule, Schedule, StoredRule
-from faq_agents.rules import make_rules, rule_class_of
-from faq_agents.stored_rules import SHARED_FIELDS
+from faq_agents.rules.registry import make_rules, rule_class_of
+from faq_agents.rules.stored import SHARED_FIELDS
 
 
 def parse_rules(

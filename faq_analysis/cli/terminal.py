@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.progress import Progress
 
-from faq_env.text import printable
+from faq_env.support.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +40,7 @@ def status(description: str) -> AbstractContextManager[object]:
 
 def print_table(table: "pd.DataFrame") -> None:
     """The measures, which follow the column `start` if there is one, get four decimals."""
-    from faq_analysis.results import map_text
+    from faq_analysis.experiments.folders import map_text
 
     settings = table.columns[: list(table).index("start") if "start" in table else 0]
     shown = map_text(table, printable)

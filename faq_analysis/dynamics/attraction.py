@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.stats import qmc
 
-from faq_agents.layout import join
-from faq_agents.starts import PerPlayer
-from faq_analysis.dynamics.listing import counted, player_headings, policy_cells, report
-from faq_analysis.dynamics.payoffs import Payoffs
-from faq_analysis.dynamics.rest_points import RestPoint, RestPoints
 from faq_analysis.equations.flow import logit_rates
-from faq_analysis.flows import Flow
-from faq_analysis.integration import integrate
-from faq_env.checks import Floats, number_in, whole_number
+from faq_analysis.listing import counted, player_headings, policy_cells, report
+from faq_analysis.numerics.integration import integrate
+from faq_analysis.rest_points.payoffs import Payoffs
+from faq_analysis.rest_points.points import RestPoint, RestPoints
+from faq_analysis.theory.flows import Flow
+from faq_env.support.arrays import Floats, PerPlayer
+from faq_env.support.checks import number_in, whole_number
+from faq_env.support.layout import join
 
 UNSETTLED = -1
 MOST_COORDINATES = 20_000_000

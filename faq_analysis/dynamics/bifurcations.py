@@ -8,16 +8,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from faq_agents.starts import PerPlayer
-from faq_analysis.dynamics.continuation import Curve, logits_of, to_point
 from faq_analysis.dynamics.critical_points import Kind, kind_of, refine
-from faq_analysis.dynamics.families import Family, Model, Sample
-from faq_analysis.dynamics.listing import counted, player_headings, policy_cells, report
-from faq_analysis.dynamics.rest_points import IncompleteWarning
-from faq_analysis.dynamics.search import find_roots
-from faq_analysis.dynamics.stability import Eigenvalues, Stability
-from faq_env.checks import Floats, whole_number
-from faq_env.game import Game
+from faq_analysis.dynamics.free_parameter import Family, Model, Sample
+from faq_analysis.listing import counted, player_headings, policy_cells, report
+from faq_analysis.rest_points.continuation import Curve, logits_of, to_point
+from faq_analysis.rest_points.points import IncompleteWarning
+from faq_analysis.rest_points.search import find_roots
+from faq_analysis.rest_points.stability import Eigenvalues, Stability
+from faq_env.games.game import Game
+from faq_env.support.arrays import Floats, PerPlayer
+from faq_env.support.checks import whole_number
 
 # Critical points this close, in the continuation's coordinates, are one.
 SAME_VALUE = 2e-7

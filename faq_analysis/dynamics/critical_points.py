@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from faq_analysis.dynamics.continuation import logits_of
-from faq_analysis.dynamics.families import Family, Sample
-from faq_env.checks import Floats
+from faq_analysis.dynamics.free_parameter import Family, Sample
+from faq_analysis.rest_points.continuation import logits_of
+from faq_env.support.arrays import Floats
 
 Kind = Literal["fold", "pitchfork", "transcritical", "hopf", "kink"]
 

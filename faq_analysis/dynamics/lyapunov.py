@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from faq_agents.layout import join
-from faq_agents.starts import start_policies
-from faq_analysis.dynamics.payoffs import Payoffs
+from faq_agents.runs.starts import start_policies
 from faq_analysis.equations.slopes import tangent_rates
-from faq_analysis.flows import Flow
-from faq_analysis.integration import integrate
-from faq_env.checks import Floats, number_in
+from faq_analysis.numerics.integration import integrate
+from faq_analysis.rest_points.payoffs import Payoffs
+from faq_analysis.theory.flows import Flow
+from faq_env.support.arrays import Floats
+from faq_env.support.checks import number_in
+from faq_env.support.layout import join
 
 MOST_ACTIONS = 40
 TOLERANCE = 1e-10

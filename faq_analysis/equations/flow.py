@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from faq_agents.compiled.caching import cached
+from faq_agents.jit.caching import cached
 from faq_analysis.equations import play
 from faq_analysis.equations.play import action_rewards, helper, softmax
-from faq_env.checks import Floats
+from faq_env.support.arrays import Floats
 
 # The logit of an action that is never played. A solver cannot hold −∞.
 ABSENT = -1e100

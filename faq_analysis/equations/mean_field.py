@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from faq_agents.compiled import step_sizes
-from faq_agents.compiled.caching import cached
-from faq_agents.compiled.step_sizes import replace_with_step_sizes
+from faq_agents.jit import step_sizes
+from faq_agents.jit.caching import cached
+from faq_agents.jit.step_sizes import replace_with_step_sizes
 from faq_analysis.equations import play
-from faq_analysis.equations.play import Indices, action_rewards, softmax
-from faq_env.checks import Floats
+from faq_analysis.equations.play import action_rewards, softmax
+from faq_env.support.arrays import Floats, Indices
 
 # Each start meets the kink in max Q at its own time, and there slows its whole batch.
 STARTS_PER_BATCH = 8

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from faq_agents.compiled.caching import cached
+from faq_agents.jit.caching import cached
 from faq_analysis.equations import play
-from faq_analysis.equations.play import Indices, helper
-from faq_env.checks import Floats
+from faq_analysis.equations.play import helper
+from faq_env.support.arrays import Floats, Indices
 
 
 @cached(play)

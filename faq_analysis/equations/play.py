@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
 
-from faq_env.checks import Floats
-
-Indices = NDArray[np.intp]
+from faq_env.support.arrays import Floats, Indices
+from faq_env.support.layout import Layout
 
 # These helpers allocate nothing, so they go without Numba's reference counts.
 helper = numba.njit(error_model="numpy", _nrt=False, forceinline=True)
@@ -32,7 +30,7 @@ def make_tables(payoffs: Floats, leniency: Sequence[int]) -> Tables:
     if max(leniency) > 1:
         each = zip(rewards, shape, strict=True)
         order = np.array([own.reshape(actions, -1).argsort().ravel() for own, actions in each])
-    return Tables(np.cumsum([0, *shape]), rewards, order, np.array(leniency, np.intp))
+    return Tables(Layout(shape).offsets, rewards, order, np.array(leniency, np.intp))
 
 
 @helper

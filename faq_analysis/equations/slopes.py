@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from faq_agents.compiled.caching import cached
+from faq_agents.jit.caching import cached
 from faq_analysis.equations import play
 from faq_analysis.equations.play import action_rewards, helper, joint_of_others, softmax
-from faq_env.checks import Floats
+from faq_env.support.arrays import Floats
 
 
 @helper

@@ -6,9 +6,9 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
 from faq_analysis.dynamics.attraction import Basins
-from faq_analysis.plots import style
-from faq_analysis.plots.grids import add_legend
-from faq_analysis.plots.square import draw_arrows, square_axes
+from faq_analysis.plots.canvas import style
+from faq_analysis.plots.canvas.grids import add_legend
+from faq_analysis.plots.canvas.square import draw_arrows, square_axes
 
 OPACITY = 0.3
 UNSETTLED_GREY = "0.3"

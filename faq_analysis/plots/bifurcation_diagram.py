@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from faq_analysis.dynamics.bifurcations import Bifurcation
-from faq_analysis.plots import style
-from faq_analysis.plots.grids import add_legend, make_axes
-from faq_env.checks import discrete_index
+from faq_analysis.plots.canvas import style
+from faq_analysis.plots.canvas.grids import add_legend, make_axes
+from faq_env.support.checks import discrete_index
 
 LINES: dict[str, dict[str, Any]] = {
     "stable": {"color": style.colour(0), "linewidth": 2.2, "zorder": 3},

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from faq_agents import Recording
-from faq_agents.starts import PerPlayer
-from faq_analysis.actual_play import mean_rewards, regret
-from faq_analysis.plots import style
-from faq_analysis.plots.grids import Target, make_axes
-from faq_analysis.plots.views import set_time_axis
+from faq_analysis.measures.actual_play import mean_rewards, regret
+from faq_analysis.plots.canvas import style
+from faq_analysis.plots.canvas.grids import Target, make_axes
+from faq_analysis.plots.canvas.views import set_time_axis
+from faq_env.support.arrays import PerPlayer
 
 Recordings = Recording | Mapping[str, Recording]
 

@@ -4,15 +4,16 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from faq_agents import random_starts
-from faq_agents.layout import join
-from faq_agents.starts import Starts, start_policies
-from faq_analysis.curves import trace
-from faq_analysis.flows import Flow, ReplicatorEntropy
-from faq_analysis.plots import style
-from faq_analysis.plots.grids import Drawn, Target, add_legend, as_drawn
-from faq_analysis.plots.marks import mark_equilibria, mark_rest_points
-from faq_analysis.plots.views import SpaceView, Times, View, view_of
-from faq_env.checks import Floats, number_in
+from faq_agents.runs.starts import Starts, start_policies
+from faq_analysis.plots.canvas import style
+from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, as_drawn
+from faq_analysis.plots.canvas.marks import mark_equilibria, mark_rest_points
+from faq_analysis.plots.canvas.views import SpaceView, Times, View, view_of
+from faq_analysis.theory.curves import trace
+from faq_analysis.theory.flows import Flow, ReplicatorEntropy
+from faq_env.support.arrays import Floats
+from faq_env.support.checks import number_in
+from faq_env.support.layout import join
 
 SAMPLE_PATHS = 4
 TIME_POINTS = 1001

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 
-from faq_analysis.plots.grids import Target, make_axes
-from faq_analysis.plots.style import figure_of, literal
-from faq_env.checks import one_of
+from faq_analysis.plots.canvas.grids import Target, make_axes
+from faq_analysis.plots.canvas.style import figure_of, literal
+from faq_env.support.checks import one_of
 
 MOST_LABELS = 40
 MOST_NUMBERS = 200

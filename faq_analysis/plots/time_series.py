@@ -6,13 +6,13 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from faq_agents import Recording
-from faq_agents.layout import join
-from faq_analysis.fitting import predict_from
-from faq_analysis.mean_field import Prediction
-from faq_analysis.plots import style
-from faq_analysis.plots.grids import Drawn, Target, add_legend, make_axes
+from faq_analysis.measures.fitting import predict_from
+from faq_analysis.plots.canvas import style
+from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, make_axes
+from faq_analysis.plots.canvas.views import TimeView
 from faq_analysis.plots.overlays import draw_runs, smooth_steps
-from faq_analysis.plots.views import TimeView
+from faq_analysis.theory.mean_field import Prediction
+from faq_env.support.layout import join
 
 DEVIATIONS = 2
 

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from faq_agents import Rule, simulate
-from faq_agents.threads import Progress
-from faq_analysis.actual_play import final_play
-from faq_analysis.fitting import FIT_COLUMNS, fit
-from faq_analysis.flows import flow_for
-from faq_analysis.settings import describe_game, describe_rules
-from faq_env.files import atomic_write
-from faq_env.game import Game
+from faq_analysis.experiments.settings import describe_game, describe_rules
+from faq_analysis.measures.actual_play import final_play
+from faq_analysis.measures.fitting import FIT_COLUMNS, fit
+from faq_analysis.theory.implied import flow_for
+from faq_env.games.game import Game
+from faq_env.support.files import atomic_write
+from faq_env.support.progress import Progress
 
 # The measures of each start, by column.
 Columns = dict[str, list[float]]

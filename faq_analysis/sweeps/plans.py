@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 
 from faq_agents import Rule, Schedule
-from faq_agents.rules import rule_class_of
-from faq_agents.start_sets import gather_starts
-from faq_agents.starts import Q_LEVELS
+from faq_agents.rules.registry import rule_class_of
+from faq_agents.runs.start_sets import gather_starts
+from faq_agents.runs.starts import Q_LEVELS
 from faq_analysis.sweeps.cells import Cell
 from faq_env import Game, load_game
-from faq_env.checks import number_in, one_of, true_or_false, whole_number
-from faq_env.files import PathLike, reading_text
 from faq_env.formats.documents import known_keys, parse_toml
+from faq_env.support.checks import number_in, one_of, true_or_false, whole_number
+from faq_env.support.files import PathLike, reading_text
 
 Plan = Mapping[str, Any] | PathLike
 

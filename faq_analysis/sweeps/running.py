@@ -10,11 +10,12 @@ from typing import Any
 
 import pandas as pd
 
-from faq_agents.threads import Progress, available_cores
-from faq_analysis.fitting import FIT_COLUMNS
+from faq_analysis.measures.fitting import FIT_COLUMNS
 from faq_analysis.sweeps.cells import Cell, CellStore, Columns, library_version, run_cell
 from faq_analysis.sweeps.plans import Plan, cells_of
-from faq_env.files import PathLike
+from faq_env.support.files import PathLike
+from faq_env.support.machine import available_cores
+from faq_env.support.progress import Progress
 
 CELLS_FOLDER = "cells"
 SECONDS_TO_CONNECT = 10

@@ -5,8 +5,8 @@ import tomllib
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from faq_env.checks import one_of
-from faq_env.game import MAX_PLAYERS
+from faq_env.games.game import MAX_PLAYERS
+from faq_env.support.checks import one_of
 
 MAX_NESTING = MAX_PLAYERS + 1
 TOO_DEEP = f"it is nested more than {MAX_NESTING} deep"

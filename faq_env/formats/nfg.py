@@ -9,9 +9,9 @@ from typing import NoReturn, TypeVar
 
 import numpy as np
 
-from faq_env.checks import Floats
-from faq_env.game import MAX_ACTIONS, MAX_PLAYERS, Game, check_size, default_labels
-from faq_env.text import exact_number
+from faq_env.games.game import MAX_ACTIONS, MAX_PLAYERS, Game, check_size, default_labels
+from faq_env.support.arrays import Floats
+from faq_env.support.text import exact_number
 
 Item = TypeVar("Item")
 

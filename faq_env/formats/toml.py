@@ -5,10 +5,10 @@ import reprlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from faq_env.checks import Floats
 from faq_env.formats.documents import MAX_NESTING, TOO_DEEP, known_keys, parse_toml
-from faq_env.game import Game, check_size
-from faq_env.text import exact_number
+from faq_env.games.game import Game, check_size
+from faq_env.support.arrays import Floats
+from faq_env.support.text import exact_number
 
 KEYS = ("name", "actions", "matrices", "cells")
 

@@ -13,8 +13,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from faq_agents import FAQ, AllActions, QLearning, RepeatedUpdate, Rule
-from faq_agents.threads import available_cores
 from faq_env import Game
+from faq_env.support.machine import available_cores
 
 os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={available_cores()}"
 jax.config.update("jax_enable_x64", True)

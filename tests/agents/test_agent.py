@@ -21,7 +21,7 @@ from faq_agents import (
     RepeatedUpdate,
     Schedule,
 )
-from faq_agents.rules import make_rule
+from faq_agents.rules.registry import make_rule
 
 TWO = Discrete(2)
 # At temperature 1 these give the policy (0.2, 0.8).

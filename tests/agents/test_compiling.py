@@ -20,7 +20,7 @@ sys.addaudithook(refuse)
 """
 EDIT_AFTER_IMPORT = """
 import pathlib, faq_agents
-rules = pathlib.Path("faq_agents/rules.py")
+rules = pathlib.Path("faq_agents/rules/q_family.py")
 rules.write_bytes(rules.read_bytes().replace(b"return value + step_size", b"return value - step_size"))
 """
 ONE_STEP = """

@@ -5,7 +5,7 @@ from scipy.special import softmax
 from scipy.stats import kstest
 
 from faq_agents import FAQ, grid_starts, initial_q_values, random_starts
-from faq_agents.steps import record_steps
+from faq_agents.runs.steps import record_steps
 from tests.support import game_of_shape, games, interior_start, seeds
 
 

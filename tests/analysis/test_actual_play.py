@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 
 from faq_agents import QLearning, Recording, simulate
-from faq_analysis.actual_play import mean_rewards, regret, time_averaged_play
+from faq_analysis.measures.actual_play import mean_rewards, regret, time_averaged_play
 from faq_env import load_game
 from tests.support import games
 

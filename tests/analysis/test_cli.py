@@ -11,9 +11,9 @@ from matplotlib.image import imread
 
 from faq_agents import FAQ, AllActions, QLearning, Recording, Schedule, random_starts, simulate
 from faq_analysis import fit
-from faq_analysis.actual_play import regret
 from faq_analysis.cli import main
-from faq_analysis.results import ResultsFolder
+from faq_analysis.experiments.folders import ResultsFolder
+from faq_analysis.measures.actual_play import regret
 from tests.support import ROOT, SquareRoot
 
 # The mean field's rmse to the flow, from pessimistic, neutral and optimistic Q-values.

@@ -13,7 +13,7 @@ import faq_env
 from faq_agents import FAQ, Recording, simulate
 from faq_analysis import ReplicatorEntropy, fit
 from faq_analysis.cli import main
-from faq_analysis.rate_estimation import estimate_rate
+from faq_analysis.measures.rate_estimation import estimate_rate
 
 CSV = "--game matching_pennies --temperature 0.1"
 

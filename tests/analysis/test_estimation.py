@@ -6,7 +6,7 @@ import pytest
 import faq_env
 from faq_agents import FAQ, Agent, QLearning, Recorder, Recording, initial_q_values, simulate
 from faq_analysis import ReplicatorEntropy, fit
-from faq_analysis.estimation import estimate_flow
+from faq_analysis.measures.estimation import estimate_flow
 from tests.support import SHAPES, game_of_shape, interior_start
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from faq_agents import FAQ, AllActions, QLearning, RepeatedUpdate, Schedule, simulate
 from faq_analysis import MeanField, ReplicatorEntropy
-from faq_analysis.update_noise import UpdateNoise
+from faq_analysis.theory.update_noise import UpdateNoise
 from faq_env import Game, load_game
 from tests.support import (
     SHAPES,

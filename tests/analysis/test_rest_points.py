@@ -6,7 +6,7 @@ from scipy.special import expit, softmax
 
 from faq_agents import FAQ, QLearning, Schedule
 from faq_analysis import IncompleteWarning, MeanField, Replicator, ReplicatorEntropy, nash_equilibria
-from faq_analysis.dynamics import search
+from faq_analysis.rest_points import search
 from faq_env import Game, rock_paper_scissors
 from tests.support import first_actions, game_of_shape, games, interior_start, seeds
 

@@ -12,7 +12,7 @@ from pettingzoo import test as conformance
 
 import faq_env
 from faq_agents import FAQAgent
-from faq_env.registration import environment_id
+from faq_env.envs.registration import environment_id
 from tests.support import game_of_shape
 
 

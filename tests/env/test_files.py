@@ -1,6 +1,6 @@
 import pytest
 
-from faq_env.files import atomic_write
+from faq_env.support.files import atomic_write
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 
 from faq_env import Game, load_game
-from faq_env.game import check_size
+from faq_env.games.game import check_size
 from tests.support import games
 
 

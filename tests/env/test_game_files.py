@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import faq_env
-from faq_env import Game, load_game, loading, save_game
-from faq_env.files import MAX_TEXT_BYTES
-from faq_env.formats import nfg
+from faq_env import Game, load_game, save_game
+from faq_env.formats import loading, nfg
+from faq_env.support.files import MAX_TEXT_BYTES
 
 ROW = np.array([[1, 5, 9], [3, 7, 11]])
 LABELS = [["café", 'say "no"'], [r"$\alpha$", "{ , }", "=1+1"]]

@@ -27,11 +27,11 @@ def analyse(
     import warnings
 
     import faq_analysis as analysis
-    from faq_analysis.dynamics.families import telling_temperatures
-    from faq_analysis.dynamics.nash import can_enumerate
-    from faq_analysis.plots.style import figure_of
-    from faq_analysis.results import ResultsFolder, folder_name
-    from faq_analysis.settings import describe_game
+    from faq_analysis.dynamics.free_parameter import telling_temperatures
+    from faq_analysis.equilibria.nash import can_enumerate
+    from faq_analysis.experiments.folders import ResultsFolder, folder_name
+    from faq_analysis.experiments.settings import describe_game
+    from faq_analysis.plots.canvas.style import figure_of
 
     flow = analysis.ReplicatorEntropy(game_name, temperature, leniency=leniency)
     game, between = flow.game, between or telling_temperatures(flow.game, temperature)

@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Argument
 
 from faq_env import CATALOGUE, load_game
-from faq_env.catalogue import SUMMARIES
-from faq_env.text import aligned
+from faq_env.games.catalogue import SUMMARIES
+from faq_env.support.text import aligned
 
 
 def games(

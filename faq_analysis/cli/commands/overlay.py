@@ -10,7 +10,7 @@ from faq_analysis.cli.terminal import print_note, print_table, print_written
 
 if TYPE_CHECKING:
     from faq_agents import Recording
-    from faq_analysis.flows import Flow
+    from faq_analysis.theory.flows import Flow
 
 
 def overlay(
@@ -31,11 +31,11 @@ def overlay(
 
     It writes overlay.png and, if there is a flow, fit.csv.
     """
-    from faq_analysis.fitting import fit
+    from faq_analysis.experiments.folders import ResultsFolder, folder_name
+    from faq_analysis.experiments.settings import describe_game, digest_file
+    from faq_analysis.measures.fitting import fit
     from faq_analysis.plots import overlays
-    from faq_analysis.plots.style import figure_of
-    from faq_analysis.results import ResultsFolder, folder_name
-    from faq_analysis.settings import describe_game, digest_file
+    from faq_analysis.plots.canvas.style import figure_of
 
     recording = _read(file, game)
     flow = _flow(recording, temperature, rate)
@@ -73,8 +73,9 @@ def _read(file: Path, game: str | None) -> "Recording":
 
 def _flow(recording: "Recording", temperature: float | None, rate: float | None) -> "Flow | None":
     """The flow that the recorded rules imply, with the options in place of their values."""
-    from faq_analysis.flows import ReplicatorEntropy, flow_for
-    from faq_analysis.rate_estimation import estimate_rate
+    from faq_analysis.measures.rate_estimation import estimate_rate
+    from faq_analysis.theory.flows import ReplicatorEntropy
+    from faq_analysis.theory.implied import flow_for
 
     if isinstance(implied := flow_for(recording, None), ReplicatorEntropy):
         return ReplicatorEntropy(

@@ -16,10 +16,10 @@ def reproduce(
     Three games, Q-learning and FAQ, and three levels of initial Q-values. Each row of the table is the
     average over eight starts.
     """
-    from faq_analysis import paper
-    from faq_analysis.plots.paper_figure import paper_figure
-    from faq_analysis.results import ResultsFolder
-    from faq_env.checks import whole_number
+    from faq_analysis.experiments import paper
+    from faq_analysis.experiments.folders import ResultsFolder
+    from faq_analysis.experiments.paper_figure import paper_figure
+    from faq_env.support.checks import whole_number
 
     settings = {"steps": whole_number("steps", steps), "runs": runs, "seed": seed}
     folder = ResultsFolder(out, "reproduce", settings, ("figure.png", "fit.csv"), overwrite)

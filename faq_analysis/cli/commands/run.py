@@ -70,13 +70,13 @@ def run(
     from functools import partial
 
     import faq_agents
-    from faq_agents.start_sets import gather_starts
-    from faq_analysis import report
+    from faq_agents.runs.start_sets import gather_starts
     from faq_analysis.cli.learners import parse_rules, revive_rules
-    from faq_analysis.results import SETTINGS_FILE, ResultsFolder, folder_name
-    from faq_analysis.settings import describe_game, describe_rules, digest_file
+    from faq_analysis.experiments import report
+    from faq_analysis.experiments.folders import SETTINGS_FILE, ResultsFolder, folder_name
+    from faq_analysis.experiments.settings import describe_game, describe_rules, digest_file
     from faq_env import load_game
-    from faq_env.checks import whole_number
+    from faq_env.support.checks import whole_number
 
     steps = whole_number("steps", steps)
     settings: dict[str, Any]

@@ -26,13 +26,13 @@ def sweep(
 
     It writes fit.csv and heat_map.png. Finished cells are saved as it goes, and a rerun skips them.
     """
+    from faq_analysis.experiments.folders import ResultsFolder
+    from faq_analysis.plots.canvas.style import figure_of
     from faq_analysis.plots.heat_map import plot_sweep
-    from faq_analysis.plots.style import figure_of
-    from faq_analysis.results import ResultsFolder
     from faq_analysis.sweeps.cells import CellStore, measures_of
     from faq_analysis.sweeps.plans import cells_of
     from faq_analysis.sweeps.running import CELLS_FOLDER, run_cells
-    from faq_env.checks import one_of
+    from faq_env.support.checks import one_of
 
     cells = cells_of(plan)
     one_of("--value", value, dict.fromkeys(name for cell in cells for name in measures_of(cell)))

@@ -1,0 +1,1 @@
+"""Rules as agents, and agents trained in an environment."""

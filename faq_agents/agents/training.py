@@ -1,0 +1,119 @@
+"""Real agents, stepped through a real PettingZoo environment."""
+
+import dataclasses
+import math
+import warnings
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from pettingzoo import ParallelEnv
+
+from faq_agents.agents.agent import Agent
+from faq_agents.agents.preparation import RewardCheck, as_played, game_of, seated_agents, take_up
+from faq_agents.recordings.checkpoint import Checkpoint, Counts
+from faq_agents.recordings.recording import Recording
+from faq_agents.runs.seeds import Seed, whole_seed
+from faq_agents.runs.steps import Records, record_steps
+from faq_env.support.checks import true_or_false
+from faq_env.support.layout import join
+from faq_env.support.machine import check_ram
+
+
+def train(
+    env: ParallelEnv,
+    agents: Mapping[str, Agent],
+    steps: int,
+    records: Records = 101,
+    seed: Seed = None,
+    *,
+    count_play: bool = False,
+    resume: Recording | None = None,
+) -> Recording:
+    """Let `agents` learn in `env` for `steps` rounds, and record them as one run from one start.
+
+    The agents learn in place, and episodes are reset as they end. `seed` gives the environment and
+    each agent a new stream of its own. With `resume`, an earlier recording of `train`, the agents take up
+    its last state and go on exactly as if it had not stopped.
+
+    >>> import faq_agents, faq_env
+    >>> env = faq_env.parallel_env("prisoners_dilemma")
+    >>> agents = {name: faq_agents.FAQAgent(env.action_space(name)) for name in env.possible_agents}
+    >>> train(env, agents, steps=1000, records=11, seed=0)
+    <Recording of 'prisoners_dilemma': 1 starts × 1 runs, 11 records up to step 1,000>
+    """
+    game, seated = game_of(env), seated_agents(env, agents)
+    checkpoint = None if resume is None else resume.last_checkpoint(made_by="train")
+    step = checkpoint.step if checkpoint else 0
+    recorded = record_steps(steps, records, after=step)
+    last = step + int(steps)
+    counting = true_or_false("count_play", count_play) or bool(checkpoint and checkpoint.counts.size)
+    counts = np.zeros(math.prod(game.shape) if counting else 0, np.int64)
+    check_ram(len(recorded) * (2 * sum(game.shape) + len(counts)), f"{len(recorded):,} records", "keep fewer")
+    if resume is None or checkpoint is None:
+        seed, rules = (
+            whole_seed(seed),
+            tuple(as_played(env, agent.rule.after(agent.steps)) for agent in seated),
+        )
+    elif resume.game != game or seed not in (None, resume.seed) or checkpoint.counts.size != counts.size:
+        raise ValueError(f"resume goes on with the game, seed and count_play of {resume!r}: change none")
+    else:
+        seed, rules = whole_seed(resume.seed), take_up(env, seated, resume, checkpoint)
+        counts += checkpoint.counts[0]
+
+    env_stream, *agent_streams = np.random.SeedSequence(seed).spawn(1 + len(seated))
+    for agent, stream in zip(seated, agent_streams, strict=True):
+        agent.reseed(stream, skip=step)
+    watched = env if env is env.unwrapped else RewardCheck(env)
+    advance = _play(watched, seated, int(env_stream.generate_state(1)[0]), counts)
+
+    policies = tuple(np.empty((1, 1, len(recorded), actions)) for actions in game.shape)
+    q_values = tuple(map(np.empty_like, policies))
+    recorded_counts = np.empty((len(recorded), len(counts)), np.int64)
+    for record, gap in enumerate(np.diff(recorded, prepend=step).tolist()):
+        advance(gap)
+        recorded_counts[record] = counts
+        for agent, policy, values in zip(seated, policies, q_values, strict=True):
+            policy[0, 0, record], values[0, 0, record] = agent.policy(), agent.q_values
+    advance(int(last - recorded[-1]))
+
+    memory = join([agent.memory() for agent in seated])
+    end = Checkpoint(last, memory[None], np.empty((1, 0), np.uint64), counts[None])
+    play_counts = recorded_counts.reshape(1, 1, -1, *game.shape) if counts.size else None
+    recording = Recording(game, recorded, policies, q_values, rules, seed, play_counts, end)
+    if isinstance(watched, RewardCheck) and watched.changed:
+        warnings.warn(
+            "a wrapper changed the rewards, so the recording has no rules and implies no flow", stacklevel=2
+        )
+        recording = dataclasses.replace(recording, rules=None)
+    return recording if resume is None else resume.followed_by(recording)
+
+
+def _play(env: ParallelEnv, seated: list[Agent], seed: int, counts: Counts) -> Callable[[int], None]:
+    """A function that takes the plain PettingZoo loop on by some rounds."""
+    seats = list(zip(env.possible_agents, seated, strict=True))
+    table = counts.reshape(env.unwrapped.game.shape) if counts.size else None
+    full_feedback = env.unwrapped.full_feedback
+    latest, _ = env.reset(seed=seed)
+
+    def advance(rounds: int) -> None:
+        nonlocal latest
+        for _ in range(rounds):
+            observations = latest if env.agents else env.reset()[0]
+            actions = {}
+            for name, agent in seats:
+                actions[name] = agent.act(observations[name])
+            if table is not None:
+                table[tuple(actions.values())] += 1
+            latest, rewards, terminations, _, infos = env.step(actions)
+            for name, agent in seats:
+                feedback = infos[name]["action_rewards"] if full_feedback else None
+                agent.update(
+                    observations[name],
+                    actions[name],
+                    rewards[name],
+                    terminations[name],
+                    latest[name],
+                    feedback,
+                )
+
+    return advance

@@ -1,1 +1,0 @@
-"""The compiled inside of `simulate`. Nothing outside this package deals in SIMD vectors."""

@@ -1,0 +1,1 @@
+"""Compiling with Numba. Only this folder uses what is private to it."""

@@ -1,0 +1,75 @@
+"""Arithmetic and random numbers on `Lanes`, without branches."""
+
+import math
+from typing import Any
+
+from numba.extending import overload
+
+from faq_agents.jit.lanes import INLINE, Lanes, gather, inline, multiply_add, reinterpret, where
+
+TAYLOR = tuple(1 / math.factorial(power) for power in range(14))
+LOG2_E = 1 / math.log(2)
+# log 2 in two parts, the first so short that its product with an exponent is exact.
+LOG_2_HIGH, LOG_2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+# Adding this rounds to an integer, and leaves it in the low bits with float64's exponent bias.
+ROUNDER = 1.5 * 2.0**52 + 1023
+BITS_OF_ONE = 0x3FF0000000000000
+SHORT_TABLE = 9
+
+
+@inline
+def maximum(left: Any, right: Any) -> Any:
+    return where(left > right, left, right)
+
+
+@inline
+def exp(power: Any) -> Any:
+    """e^power, as accurate as float64 for powers in [−708, 709]. Below that it stays at e^−708."""
+    power = maximum(power, -708.0)
+    shifted = multiply_add(power, LOG2_E, ROUNDER)
+    exponent = shifted - ROUNDER
+    r = multiply_add(exponent, -LOG_2_LOW, multiply_add(exponent, -LOG_2_HIGH, power))
+    # Estrin's scheme: its parts do not wait for each other, as Horner's would.
+    c, r2 = TAYLOR, r * r
+    r4 = r2 * r2
+    low = multiply_add(_cubic(r, r2, c[4], c[5], c[6], c[7]), r4, _cubic(r, r2, c[0], c[1], c[2], c[3]))
+    high = multiply_add(multiply_add(c[13], r, c[12]), r4, _cubic(r, r2, c[8], c[9], c[10], c[11]))
+    series = multiply_add(high, r4 * r4, low)
+    return series * reinterpret(reinterpret(shifted) << 52)
+
+
+@overload(math.exp, jit_options=INLINE)
+def _exp_of_lanes(power):  # type: ignore[no-untyped-def]
+    if isinstance(power, Lanes):
+        return lambda power: exp(power)
+
+
+@inline
+def _cubic(r: Any, r2: Any, c0: float, c1: float, c2: float, c3: float) -> Any:
+    return multiply_add(multiply_add(c3, r, c2), r2, multiply_add(c1, r, c0))
+
+
+@inline
+def uniform(state: Any) -> Any:
+    """The next number in (0, 1) of xoshiro256+ (Blackman & Vigna), whose four words are `state`'s rows."""
+    first, second, third, fourth = state[0], state[1], state[2], state[3]
+    bits = first + fourth
+    third = third ^ first
+    fourth = fourth ^ second
+    state[0] = first ^ fourth
+    state[1] = second ^ third
+    state[2] = third ^ (second << 17)
+    state[3] = (fourth << 45) | (fourth >> 19)
+    # The top 52 bits become the fraction of a float in [1, 2): AVX2 cannot convert integers this wide.
+    return reinterpret((bits >> 12) | BITS_OF_ONE) - (1 - 2.0**-53)
+
+
+@inline
+def look_up(table: Any, index: Any) -> Any:
+    """table[index]. In a short table, comparing with every place is quicker than a load per lane."""
+    if len(table) > SHORT_TABLE:
+        return gather(table, index)
+    found = reinterpret(index)
+    for place in range(len(table)):
+        found = where(index == place, table[place], found)
+    return found

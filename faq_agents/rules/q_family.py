@@ -1,0 +1,155 @@
+"""Learning rules: a few parameters and a step size.
+
+A player keeps one value Q_i per action and plays action i with probability x_i ∝ exp(Q_i / τ). After
+playing i and receiving r it updates
+
+    Q_i ← Q_i + s(x_i) · (r + γ max Q − Q_i)
+
+Rules differ only in the step size s. The agent, the simulator and the mean field all call the one
+`step_size` written here.
+"""
+
+import functools
+import inspect
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Self
+
+from faq_agents.rules.schedules import Parameter, Schedule, checked_parameter
+from faq_env.support.checks import number_in, whole_number
+
+DEFAULT_TEMPERATURE = 0.1
+
+
+def q_update(value: float, step_size: float, reward: float, gamma: float, best_value: float) -> float:
+    """The new Q-value of the action that was played (Watkins 1989)."""
+    return value + step_size * (reward + gamma * best_value - value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule(ABC):
+    """An immutable learning rule. The defaults are the settings of Kaisers & Tuyls.
+
+    A rule explores by `temperature` (0.1 unless given) or, in its place, ε-greedily by `epsilon`. Those
+    two and `alpha` may each be a `Schedule`. With `leniency` κ, a player collects κ rewards for an action,
+    updates once with the largest, and starts again.
+    """
+
+    alpha: Parameter = 1e-6
+    gamma: float = 0.9
+    temperature: Parameter | None = None
+    epsilon: Parameter | None = None
+    leniency: int = 1
+
+    updates_all_actions: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        self._set("alpha", checked_parameter("alpha", self.alpha, "(0, 1]"))
+        self._set("gamma", number_in("gamma", self.gamma, "[0, 1)"))
+        self._set("leniency", whole_number("leniency", self.leniency, least=1))
+        if self.epsilon is None:
+            temperature = DEFAULT_TEMPERATURE if self.temperature is None else self.temperature
+            self._set("temperature", checked_parameter("temperature", temperature, "(0, inf)"))
+        elif self.temperature is None:
+            self._set("epsilon", checked_parameter("epsilon", self.epsilon, "[0, 1]"))
+        else:
+            raise ValueError(f"give temperature or epsilon, not both {self.temperature} and {self.epsilon}")
+        if self.updates_all_actions and self.leniency > 1:
+            raise ValueError(f"leniency must be 1 for {type(self).__name__}, not {self.leniency}")
+
+    @staticmethod
+    @abstractmethod
+    def step_size(*args: Any, **kwargs: Any) -> float:
+        """s(x), on scalars. The first parameter is the probability x; the others name fields of the rule."""
+
+    @property
+    def rate(self) -> Parameter:
+        """The flow's time that passes in one step."""
+        return self.alpha / self.leniency
+
+    @property
+    def step_arguments(self) -> tuple[Any, ...]:
+        """What `step_size` takes after the probability."""
+        return tuple(getattr(self, name) for name in _argument_names(type(self)))
+
+    @property
+    def schedules(self) -> dict[str, Schedule]:
+        """The fields that are schedules."""
+        return {name: value for name, value in vars(self).items() if isinstance(value, Schedule)}
+
+    def after(self, step: int) -> Self:
+        """The same rule, with its schedules' steps counted from `step`."""
+        shifted: dict[str, Any] = {name: schedule.after(step) for name, schedule in self.schedules.items()}
+        return replace(self, **shifted)
+
+    def _set(self, field: str, value: Any) -> None:
+        object.__setattr__(self, field, value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class QLearning(Rule):
+    """Q-learning (Watkins 1989). A rarely played action is rarely updated, so it leaves the flow."""
+
+    @staticmethod
+    def step_size(probability: float, alpha: float) -> float:
+        return alpha
+
+
+@dataclass(frozen=True, kw_only=True)
+class FAQ(Rule):
+    """Frequency Adjusted Q-learning (Kaisers & Tuyls 2010). It follows the flow while every x_i ≥ β.
+
+    >>> FAQ.step_size(probability=0.25, alpha=0.1, beta=0.125)
+    0.05
+    """
+
+    alpha: Parameter = 1e-3
+    beta: float = 1e-3
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set("beta", number_in("beta", self.beta, "(0, 1]"))
+
+    @staticmethod
+    def step_size(probability: float, alpha: float, beta: float) -> float:
+        return alpha * min(beta / probability, 1.0)
+
+    @property
+    def rate(self) -> Parameter:
+        return super().rate * self.beta
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepeatedUpdate(Rule):
+    """Repeated Update Q-learning (Abdallah & Kaisers): Q-learning's update, made 1 / x times over."""
+
+    @staticmethod
+    def step_size(probability: float, alpha: float) -> float:
+        # 1 − (1 − α)^(1 / x), in a form that keeps its digits when α is tiny.
+        return -math.expm1(math.log1p(-alpha) / probability) if alpha < 1 else 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class AllActions(QLearning):
+    """Every action learns the reward that it would have earned (Sato & Crutchfield). The flow is exact."""
+
+    updates_all_actions = True
+
+
+# A probability can underflow to zero, and step sizes divide by it.
+LEAST_PROBABILITY = 1e-300
+
+
+@functools.cache
+def _argument_names(rule_class: type[Rule]) -> list[str]:
+    name = rule_class.__name__
+    if not isinstance(inspect.getattr_static(rule_class, "step_size"), staticmethod):
+        raise TypeError(f"{name}.step_size must be a @staticmethod")
+    names = list(inspect.signature(rule_class.step_size).parameters)[1:]
+    if unknown := set(names) - {field.name for field in fields(rule_class)}:
+        raise TypeError(
+            f"{name}.step_size takes {sorted(unknown)}, which are not fields of the rule. "
+            "Declare them, and decorate the class with @dataclass(frozen=True, kw_only=True)"
+        )
+    return names

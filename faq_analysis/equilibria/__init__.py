@@ -1,0 +1,1 @@
+"""What a game's payoffs alone say: where rational players could rest."""

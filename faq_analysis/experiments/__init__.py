@@ -1,0 +1,1 @@
+"""One experiment: its settings, its results and the folder that holds them."""

@@ -1,0 +1,51 @@
+"""What was really played, from the counts of joint actions. Before the first round, everything is NaN."""
+
+import numpy as np
+
+from faq_agents import Recording
+from faq_env.games.game import Game
+from faq_env.support.arrays import Floats, PerPlayer
+
+LEADING_AXES = 3  # start, run, record
+
+
+def time_averaged_play(recording: Recording) -> PerPlayer:
+    """Each action's share of its player's rounds so far: (start, run, record, action)."""
+    shares = _joint_shares(recording)
+    players = range(LEADING_AXES, shares.ndim)
+    return tuple(shares.sum(axis=tuple(axis for axis in players if axis != own)) for own in players)
+
+
+def mean_rewards(recording: Recording) -> PerPlayer:
+    """Each player's mean reward per round so far: (start, run, record)."""
+    return _earned(_joint_shares(recording), recording.game)
+
+
+def regret(recording: Recording) -> PerPlayer:
+    """How much more per round each player would have earned by its best single action: (start, run, record).
+
+    This is external regret, which takes the others' play as it was. It can be negative.
+    """
+    shares, game = _joint_shares(recording), recording.game
+    regrets = []
+    for player, earned in enumerate(_earned(shares, game)):
+        others = shares.sum(axis=LEADING_AXES + player)
+        would_earn = np.tensordot(others, np.moveaxis(game.payoffs[player], player, -1), game.players - 1)
+        regrets.append(would_earn.max(axis=-1) - earned)
+    return tuple(regrets)
+
+
+def final_play(recording: Recording) -> Floats:
+    """Mean reward and regret at the last record, averaged over the runs: (2, player, start)."""
+    return np.array([mean_rewards(recording), regret(recording)])[..., -1].mean(axis=-1)
+
+
+def _earned(shares: Floats, game: Game) -> PerPlayer:
+    return tuple(np.tensordot(shares, payoffs, game.players) for payoffs in game.payoffs)
+
+
+def _joint_shares(recording: Recording) -> Floats:
+    if recording.play_counts is None:
+        raise ValueError("the recording has no counts of play: make it with count_play=True (--count-play)")
+    rounds = np.where(recording.steps > 0, recording.steps, np.nan)
+    return recording.play_counts / rounds.reshape(-1, *[1] * recording.game.players)

@@ -1,0 +1,122 @@
+"""How closely recorded learners follow a flow."""
+
+import numpy as np
+import pandas as pd
+
+from faq_agents import FAQ, Recording, StoredRule
+from faq_agents.runs.steps import Steps
+from faq_analysis.measures.distances import distance_to_curve, squared_distance
+from faq_analysis.theory.curves import trace
+from faq_analysis.theory.flows import Flow
+from faq_analysis.theory.implied import flow_for
+from faq_analysis.theory.mean_field import MeanField, Prediction
+from faq_env.support.arrays import Floats, PerPlayer
+from faq_env.support.layout import join
+
+FIT_COLUMNS = ("rmse", "run_rmse", "path_distance", "sampling_error", "below_beta", "mean_field_rmse")
+# `path_distance` forgives learners that run up to this many times as fast as the flow.
+FASTEST_FORGIVEN = 10
+# By this time, at rate 1, the flow has long forgotten its start, and more of its path adds nothing.
+SETTLED = 100
+
+
+def fit(recording: Recording, flow: Flow | None = None) -> pd.DataFrame:
+    """A table with a row per start. A column that does not apply holds NaN.
+
+    `flow` defaults to the one that the recording's rules imply. Its time is counted in steps, and its
+    path begins at the first record's mean policy.
+
+    - rmse: root mean square, over records, of the distance from the mean of the runs to the flow's path.
+    - run_rmse: the same for each run alone, averaged.
+    - path_distance: mean distance to the nearest point of the flow's path, which forgives another speed.
+    - sampling_error: the rmse that noise alone would give with this many runs.
+    - below_beta: share of records with some x_i < β, where FAQ promises nothing.
+    - mean_field_rmse: rmse against the mean field.
+
+    >>> from faq_agents import simulate
+    >>> table = fit(simulate("matching_pennies", FAQ(), starts=[(0.2, 0.8)], seed=0))
+    >>> bool(table.rmse[0] < 0.005)
+    True
+    """
+    flow = flow_for(recording, flow)
+    if flow is None:
+        greedy = any(rule.epsilon is not None for rule in recording.rules or ())
+        cause = "ε-greedy learners have no flow" if greedy else "the recording has no rules that imply a flow"
+        raise ValueError(f"{cause}: pass one as flow=, or let estimate_flow find the best")
+    mean = recording.mean
+    path = flow_path(recording, flow)
+    columns = (
+        _rmse(mean, path),
+        np.nan if recording.spread else _rmse_of_runs(recording, path).mean(axis=1),
+        _path_distance(recording, flow, mean, path),
+        _sampling_error(recording, mean),
+        _below_beta(recording),
+        _mean_field_rmse(recording, mean),
+    )
+    table = pd.DataFrame(
+        dict(zip(FIT_COLUMNS, columns, strict=True)), pd.RangeIndex(recording.starts, name="start")
+    )
+    if len(recording.steps) == 1:
+        # Every path begins at the first record, so a distance of 0 would say nothing.
+        table[table.columns.drop("below_beta")] = np.nan
+    return table
+
+
+def flow_path(recording: Recording, flow: Flow) -> PerPlayer:
+    """The flow's policies at the recorded steps, from the first record's mean policy."""
+    starts = join([policy[:, :, 0].mean(axis=1) for policy in recording.policies])
+    return flow.trajectory(flow.layout.as_starts(starts), recording.steps, start_time=recording.steps[0])
+
+
+def predict_from(recording: Recording, records: Steps | None = None) -> Prediction | None:
+    """The mean field's path from the first record's mean Q-values, if the recording's rules have one."""
+    rules, q_values = recording.rules, recording.q_values
+    if rules is None or q_values is None:
+        return None
+    if any(isinstance(rule, StoredRule) or rule.epsilon is not None for rule in rules):
+        return None
+    return MeanField(recording.game, rules).predict(
+        q_init=[values[:, :, 0].mean(axis=1) for values in q_values],
+        steps=int(np.ptp(recording.steps)),
+        records=recording.steps if records is None else records,
+        start_step=recording.steps[0],
+    )
+
+
+def _rmse(policies: PerPlayer, path: PerPlayer) -> Floats:
+    return np.sqrt(squared_distance(policies, path).mean(axis=-1))
+
+
+def _rmse_of_runs(recording: Recording, path: PerPlayer) -> Floats:
+    return _rmse(recording.policies, tuple(policy[:, None] for policy in path))
+
+
+def _path_distance(recording: Recording, flow: Flow, mean: PerPlayer, path: PerPlayer) -> Floats:
+    points = join(mean)
+    duration = float(np.ptp(recording.steps))
+    if not flow.knots:
+        duration = max(duration, min(FASTEST_FORGIVEN * duration, SETTLED / np.min(np.array(flow.rate))))
+    curves = trace(flow, points[:, 0], duration, start_time=recording.steps[0])
+    nearest = [distance_to_curve(flow.layout, *pair) for pair in zip(points, curves, strict=True)]
+    # The flow's point at the same step is on its path too, even where a very long curve was cut short.
+    return np.minimum(nearest, np.sqrt(squared_distance(mean, path))).mean(axis=1)
+
+
+def _sampling_error(recording: Recording, mean: PerPlayer) -> Floats | float:
+    if recording.runs == 1:
+        return np.nan
+    if recording.spread:
+        # Exact with two actions. With more it is an upper bound, as the actions' covariances are not kept.
+        return _rmse(recording.std, tuple(map(np.zeros_like, mean))) / np.sqrt(recording.runs - 1)
+    return np.sqrt((_rmse_of_runs(recording, mean) ** 2).mean(axis=1) / (recording.runs - 1))
+
+
+def _below_beta(recording: Recording) -> Floats | float:
+    seats = zip(recording.rules or (), recording.policies, strict=False)
+    below = [(policy < rule.beta).any(axis=-1) for rule, policy in seats if isinstance(rule, FAQ)]
+    return np.any(below, axis=0).mean(axis=(1, 2)) if below and not recording.spread else np.nan
+
+
+def _mean_field_rmse(recording: Recording, mean: PerPlayer) -> Floats | float:
+    prediction = predict_from(recording)
+    return np.nan if prediction is None else _rmse(mean, prediction.policies)

@@ -1,0 +1,1 @@
+"""Solving differential equations, whatever they describe."""

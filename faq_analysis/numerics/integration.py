@@ -1,0 +1,75 @@
+"""Solving one differential equation from many starts at once."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from faq_analysis.numerics.solvers import solve
+from faq_env.support.arrays import Floats
+
+# A batch is large enough to spread the cost of a call, and small enough to stay in the CPU's cache.
+MOST_STARTS = 128
+MOST_JACOBIAN_ENTRIES = 2**16
+
+
+def integrate(
+    rates: Callable[..., None],
+    arguments: tuple[Any, ...],
+    initial: Floats,
+    times: Floats,
+    tolerance: float,
+    most_starts: int = MOST_STARTS,
+) -> Floats:
+    """The states (start, time, coordinate) at `times`, in any order, from `initial` at time 0.
+
+    `rates(out, states, time, *arguments)` takes the states of some starts, end to end. The solver is
+    LSODA. It bounds the error of the worst coordinate, not the average, so no start suffers from its
+    company, and it turns implicit where the equation is stiff.
+    """
+    starts, size = initial.shape
+    stops, place = np.unique(np.append(times, 0.0), return_inverse=True)
+    if len(stops) == 1:
+        return np.repeat(initial[:, None], len(times), axis=1)
+    states = np.empty((starts, len(times), size))
+    batch = max(min(most_starts, MOST_JACOBIAN_ENTRIES // size**2), 1)
+    for first in range(0, starts, batch):
+        own = slice(first, first + batch)
+        states[own] = solve(rates, arguments, initial[own], stops, tolerance)[place[:-1]].swapaxes(0, 1)
+    return states
+
+
+def integrate_in_pieces(
+    rates: Callable[..., None],
+    arguments_at: Callable[[float], tuple[Any, ...]],
+    knots: Sequence[float],
+    initial: Floats,
+    begin: float,
+    times: Floats,
+    tolerance: float,
+    most_starts: int = MOST_STARTS,
+) -> Floats:
+    """Like `integrate`, from the time `begin`, for arguments that follow schedules with these `knots`.
+
+    The solver restarts at each knot, so it cannot step over a short pulse.
+    """
+    end = times.max(initial=begin)
+    states = np.empty((len(initial), len(times), initial.shape[1]))
+    for first, last in pairwise([begin, *(knot for knot in knots if begin < knot < end), end]):
+        changing = bool(knots) and knots[0] <= first < knots[-1]
+        arguments = (rates, arguments_at, first, last) if changing else arguments_at(first)
+        inside = (first <= times) & (times <= last)
+        stops = np.append(times[inside], last) - first
+        solved = integrate(
+            _following if changing else rates, arguments, initial, stops, tolerance, most_starts
+        )
+        states[:, inside], initial = solved[:, :-1], solved[:, -1]
+    return states
+
+
+def _following(
+    out: Floats, states: Floats, elapsed: float, rates: Any, arguments_at: Any, first: float, last: float
+) -> None:
+    # The solver looks a little past the end, where it must not meet the next piece's slope.
+    rates(out, states, elapsed, *arguments_at(min(first + elapsed, np.nextafter(last, first))))

@@ -1,0 +1,1 @@
+"""What the figures draw on, and the look that they share."""

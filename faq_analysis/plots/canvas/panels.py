@@ -1,0 +1,69 @@
+"""Drawing joint policies as points, whatever the shape of the space that shows them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+from mpl_toolkits.mplot3d.art3d import Line3DCollection
+
+from faq_analysis.plots.canvas.style import ARROW_GREY
+from faq_analysis.theory.flows import Flow
+from faq_env.support.arrays import Floats
+from faq_env.support.layout import join
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Axes, and the matrix that takes a joint policy, with all actions side by side, to a point on them."""
+
+    ax: Any
+    projection: Floats
+
+    def plot(self, policies: Floats, **look: Any) -> Line2D:
+        """A line through, or markers at, the rows of `policies`."""
+        return self.ax.plot(
+            *(np.atleast_2d(policies) @ self.projection).T,
+            transform=self.ax.transData,
+            in_layout=False,
+            **look,
+        )[0]
+
+    def move(self, markers: Any, policies: Floats) -> None:
+        (markers.set_data_3d if self._is_solid else markers.set_data)(*(policies @ self.projection).T)
+
+    def plot_many(self, paths: Floats, **look: Any) -> None:
+        """A line for each of the `paths`, (path, point, action)."""
+        lines = (Line3DCollection if self._is_solid else LineCollection)(
+            list(paths @ self.projection), **look
+        )
+        lines.set_in_layout(False)
+        self.ax.add_collection(lines, autolim=False)
+
+    def plot_arrows(self, flow: Flow, policies: Floats, longest: float) -> None:
+        """Length grows as the square root of speed, so that slow regions still show their direction."""
+        arrows = (join(flow.velocity(flow.layout.split(policies))) @ self.projection).T
+        speed = np.linalg.norm(arrows, axis=0)
+        arrows *= np.divide(longest, np.sqrt(speed * speed.max()), out=speed * 0, where=speed > 0)
+        look: dict[str, Any] = {"linewidth": 0.8, "arrow_length_ratio": 0.35}
+        if not self._is_solid:
+            look = {
+                "angles": "xy",
+                "scale_units": "xy",
+                "scale": 1,
+                "width": 0.004,
+                "transform": self.ax.transData,
+            }
+        self.ax.quiver(
+            *(policies @ self.projection).T,
+            *arrows,
+            color=ARROW_GREY,
+            pivot="middle",
+            in_layout=False,
+            **look,
+        )
+
+    @property
+    def _is_solid(self) -> bool:
+        return self.projection.shape[1] == 3

@@ -1,0 +1,59 @@
+"""The unit square of a 2×2 game, and the cube of a 2×2×2: each player's probability of its first action."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from faq_agents import grid_starts
+from faq_analysis.plots.canvas.grids import Target, make_axes
+from faq_analysis.plots.canvas.panels import Panel
+from faq_analysis.plots.canvas.style import FIGURE_INCHES, literal
+from faq_analysis.theory.flows import Flow
+from faq_env.games.game import Game
+
+ARROWS_PER_SIDE = {2: 15, 3: 4}
+ARROW_LENGTH = {2: 0.057, 3: 0.16}
+# Paths often run along an edge, where the frame would hide them.
+MARGIN = 0.02
+
+
+def square_axes(game: Game, ax: Target) -> Axes:
+    if game.shape != (2, 2):
+        raise ValueError(f"the unit square shows 2×2 games, not {game!r}")
+    (square,) = make_axes(ax, (1, 1), FIGURE_INCHES)
+    square.set(xlim=(-MARGIN, 1 + MARGIN), ylim=(-MARGIN, 1 + MARGIN), aspect="equal", anchor="N")
+    _label(game, square, (square.xaxis, square.yaxis), [0, 0.25, 0.5, 0.75, 1])
+    return square
+
+
+def cube_axes(game: Game, ax: Target) -> Axes:
+    (cube,) = make_axes(ax, (1, 1), (6.0, 6.2), "3d")
+    cube.set(xlim=(0, 1), ylim=(0, 1), zlim=(0, 1))
+    # Some matplotlib releases misjudge a cube's labels, and its layout collapses. The zoom leaves them room.
+    cube.set_in_layout(False)
+    if ax is None:
+        cube.set_position((0.02, 0.13, 0.92, 0.81))
+    cube.computed_zorder = False  # Paths stay in front of the arrows.
+    cube.set_box_aspect((1, 1, 1), zoom=0.88)
+    cube.view_init(elev=20, azim=-62)
+    _label(game, cube, (cube.xaxis, cube.yaxis, cube.zaxis), [0, 0.5, 1])
+    cube.set_title(cube.get_title(), y=0.94)
+    return cube
+
+
+def first_action_panel(game: Game, ax: Axes) -> Panel:
+    return Panel(ax, np.eye(2 * game.players)[:, ::2])
+
+
+def draw_arrows(flow: Flow, ax: Axes) -> None:
+    players = flow.game.players
+    policies = np.reshape(grid_starts(flow.game, ARROWS_PER_SIDE[players]), (-1, 2 * players))
+    first_action_panel(flow.game, ax).plot_arrows(flow, policies, ARROW_LENGTH[players])
+
+
+def _label(game: Game, ax: Axes, sides: tuple[Any, ...], ticks: list[float]) -> None:
+    for player, side in enumerate(sides):
+        side.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
+        side.set_label_text(f"player {player}: P({literal(game.actions[player][0])})")
+    ax.set_title(literal(game.name))

@@ -1,0 +1,180 @@
+"""The right view of a game's policies. All views draw the same things, each in its own space."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb, to_rgba
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, ScalarFormatter
+from numpy.typing import NDArray
+
+from faq_analysis.plots.canvas import square, style, triangles
+from faq_analysis.plots.canvas.grids import Target, make_axes
+from faq_analysis.plots.canvas.panels import Panel
+from faq_analysis.theory.flows import Flow
+from faq_env.games.game import Game
+from faq_env.support.arrays import Floats
+from faq_env.support.layout import Layout
+
+MOST_TRIANGLES = 3
+MOST_ACTIONS_IN_A_LEGEND = 12
+# Records count as logarithmic when half of them lie in this first share of the run.
+CROWDED = 0.1
+
+Times = NDArray[Any]
+# Moves the markers of a cloud to a step and its joint policies.
+Mover = Callable[[float, Floats], None]
+
+
+class View(ABC):
+    """Policies are joint: every player's actions side by side along the last axis.
+
+    A `look` holds matplotlib's line properties. Its colour is a hint: against time, colours name actions.
+    """
+
+    axes: list[Axes]
+    shows_time = False
+
+    @abstractmethod
+    def path(self, times: Times, policies: Floats, **look: Any) -> None: ...
+
+    @abstractmethod
+    def paths(self, times: Times, policies: Floats, **look: Any) -> None: ...
+
+    @abstractmethod
+    def cloud(self, **look: Any) -> Mover: ...
+
+
+class SpaceView(View):
+    """The square, the cube or the triangles."""
+
+    def __init__(self, game: Game, ax: Target, player: int | None) -> None:
+        self.game, self.in_triangles = game, game.shape[0] == 3
+        if self.in_triangles:
+            self.panels: list[Panel] = triangles.triangle_panels(game, ax, player)
+        else:
+            make = square.square_axes if game.players == 2 else square.cube_axes
+            self.panels = [square.first_action_panel(game, make(game, ax))]
+        self.axes = [panel.ax for panel in self.panels]
+
+    def path(self, times: Times, policies: Floats, **look: Any) -> None:
+        self.mark(policies, **look)
+
+    def paths(self, times: Times, policies: Floats, **look: Any) -> None:
+        for panel in self.panels:
+            panel.plot_many(policies, **look)
+
+    def mark(self, policies: Floats, **look: Any) -> None:
+        for panel in self.panels:
+            panel.plot(policies, **look)
+
+    def cloud(self, **look: Any) -> Mover:
+        markers = [panel.plot(np.empty((0, len(panel.projection))), **look) for panel in self.panels]
+
+        def move(time: float, policies: Floats) -> None:
+            for panel, own in zip(self.panels, markers, strict=True):
+                panel.move(own, policies)
+
+        return move
+
+    def arrows(self, flow: Flow, starts: Floats | None = None) -> bool:
+        """Draw the flow's arrows if they are true of the paths from `starts`, and say whether they are."""
+        if flow.knots:
+            return False
+        if not self.in_triangles:
+            square.draw_arrows(flow, self.axes[0])
+            return True
+        alike = starts is None or np.allclose(starts[:, 3:], starts[:, :-3])
+        if alike and triangles.is_symmetric(flow):
+            triangles.draw_symmetric_arrows(flow, self.panels)
+            return True
+        return False
+
+
+class TimeView(View):
+    """A panel for each player, with a line for each action."""
+
+    shows_time = True
+
+    def __init__(self, game: Game, axes: list[Axes], times: Times, quantity: str = "probability") -> None:
+        self.axes, self._layout = axes, Layout(game.shape)
+        for player, ax in enumerate(axes):
+            set_time_axis(ax, times)
+            ax.set_ylabel(f"player {player}: {quantity}")
+            if quantity != "Q-value":
+                ax.set_ylim(-square.MARGIN, 1 + square.MARGIN)
+        axes[-1].set_xlabel("step")
+        self._game = game
+
+    def name_actions(self) -> None:
+        for ax, labels in zip(self.axes, self._game.actions, strict=True):
+            if len(labels) <= MOST_ACTIONS_IN_A_LEGEND:
+                lines = [Line2D([], [], color=own, **style.MEAN) for own in style.colours(len(labels))]
+                # Added as an artist, so that a legend of the marks can follow it.
+                names = [style.literal(label) for label in labels]
+                options: dict[str, Any] = {"ncols": -(-len(labels) // 6), "frameon": False}
+                ax.add_artist(
+                    Legend(ax, lines, names, loc="upper left", bbox_to_anchor=(1, 1), **options)
+                ).set_clip_on(False)
+
+    def path(self, times: Times, policies: Floats, **look: Any) -> None:
+        for ax, row, colour in self._lines():
+            # Theory is black elsewhere. Here it is a dark shade of its action's colour.
+            shade = np.multiply(to_rgb(colour), 0.55 if look.get("color") == "black" else 1)
+            shaded: dict[str, Any] = look | {"color": shade}
+            ax.plot(times, policies[:, row], **shaded)
+
+    def paths(self, times: Times, policies: Floats, **look: Any) -> None:
+        for ax, row, colour in self._lines():
+            points = np.stack(np.broadcast_arrays(times, policies[..., row]), axis=-1)
+            ax.add_collection(LineCollection(list(points), **look | {"color": colour}))
+
+    def band(self, times: Times, middle: Floats, reach: Floats, **look: Any) -> None:
+        for ax, row, colour in self._lines():
+            low, high = middle[:, row] - reach[:, row], middle[:, row] + reach[:, row]
+            ax.fill_between(times, low, high, facecolor=to_rgba(colour, style.BAND_OPACITY), **look)
+
+    def cloud(self, **look: Any) -> Mover:
+        markers = [ax.plot([], [], **look | {"color": colour})[0] for ax, _, colour in self._lines()]
+
+        def move(time: float, policies: Floats) -> None:
+            for own, values in zip(markers, policies.T, strict=True):
+                own.set_data(np.full(len(values), time), values)
+
+        return move
+
+    def _lines(self) -> list[tuple[Axes, int, Any]]:
+        each = zip(self.axes, self._layout.slices, self._layout.shape, strict=True)
+        return [
+            (ax, own.start + a, colour) for ax, own, n in each for a, colour in enumerate(style.colours(n))
+        ]
+
+
+def view_of(
+    game: Game, ax: Target, times: Times, quantity: str = "probability", player: int | None = None
+) -> View:
+    """The square for 2×2, the cube for 2×2×2, triangles for three actions, and otherwise time series."""
+    in_triangles = set(game.shape) == {3} and (game.players <= MOST_TRIANGLES or player is not None)
+    if player is not None and not in_triangles:
+        raise ValueError(f"player picks a triangle, so every player needs three actions, unlike in {game!r}")
+    if in_triangles or game.shape in ((2, 2), (2, 2, 2)):
+        return SpaceView(game, ax, player)
+    view = TimeView(game, make_axes(ax, (game.players, 1), (7.5, 1.2 + 2.0 * game.players)), times, quantity)
+    view.axes[0].set_title(style.literal(game.name))
+    view.name_actions()
+    return view
+
+
+def set_time_axis(ax: Axes, times: Times) -> None:
+    """Linear or, for records that crowd towards the beginning, logarithmic with room for step 0."""
+    if len(times) > 4 and np.median(times) < CROWDED * times[-1]:
+        ax.set_xscale("symlog", linthresh=times[times > 0][0], linscale=0.3)
+    else:
+        ax.xaxis.set_major_formatter(EngFormatter(sep="") if times[-1] >= 1000 else ScalarFormatter())
+    if times[-1] > times[0]:
+        ax.set_xlim(times[0], times[-1])

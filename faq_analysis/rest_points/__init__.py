@@ -1,0 +1,1 @@
+"""Where a model stands still, and whether it is stable there."""

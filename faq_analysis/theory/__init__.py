@@ -1,0 +1,1 @@
+"""The models of learning: flows and the mean field."""

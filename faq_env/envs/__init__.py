@@ -1,0 +1,1 @@
+"""The environments that play games, for PettingZoo and Gymnasium."""

@@ -1,0 +1,95 @@
+"""The other players of a Gymnasium environment: fixed mixed strategies, or agents that learn."""
+
+import reprlib
+from collections.abc import Sequence
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from numpy.typing import ArrayLike
+
+from faq_env.games.game import Game
+from faq_env.support.arrays import Floats
+from faq_env.support.checks import checked_policy
+
+
+@runtime_checkable
+class Learner(Protocol):
+    """What an environment asks of an opponent that learns. Every `faq_agents.Agent` is one.
+
+    If it has a true `needs_action_rewards`, `update` also gets the keyword `action_rewards`.
+    """
+
+    def act(self, observation: Any) -> int: ...
+
+    def update(
+        self, observation: Any, action: int, reward: float, terminated: bool, next_observation: Any
+    ) -> None: ...
+
+    def reseed(self, seed: int) -> None: ...
+
+
+Opponents = Sequence[Learner | ArrayLike] | None
+
+
+def seat_opponents(game: Game, player: int, opponents: Opponents) -> dict[int, Learner | Floats]:
+    """Each other player's learner or policy, by seat. The default policy is uniform."""
+    counts = {seat: count for seat, count in enumerate(game.shape) if seat != player}
+    if opponents is None:
+        return {seat: np.full(count, 1 / count) for seat, count in counts.items()}
+    message = (
+        f"opponents must list a policy or an agent for each of the other players, {list(counts)}, "
+        f"as in [[0.5, 0.5]], not {reprlib.repr(opponents)}"
+    )
+    if not isinstance(opponents, list | tuple | np.ndarray):
+        raise TypeError(message)
+    if len(opponents) != len(counts):
+        raise ValueError(message)
+    return {
+        seat: _checked_opponent(f"the opponent in seat {seat}", opponent, count)
+        for (seat, count), opponent in zip(counts.items(), opponents, strict=True)
+    }
+
+
+def thresholds(policy: Floats) -> Floats:
+    """A uniform draw from [0, 1) stands for the action whose index is the number of these it reaches."""
+    cumulative = policy.cumsum()
+    return cumulative[:-1] / cumulative[-1]
+
+
+def draw_seed(generator: np.random.Generator) -> int:
+    return int(generator.integers(2**63))
+
+
+def opponents_generator(np_random: np.random.Generator) -> np.random.Generator:
+    """A stream apart from `np_random`, which is the very stream of a learner that has the same seed."""
+    return np.random.default_rng(draw_seed(np_random))
+
+
+def needs_action_rewards(learner: Learner) -> bool:
+    return getattr(learner, "needs_action_rewards", False)
+
+
+def teach(
+    learner: Learner, seat: Any, action: int, reward: float, terminated: bool, action_rewards: Floats | None
+) -> None:
+    """Let an opponent learn from a round. Its observation, `seat`, is the same before and after."""
+    extra = {"action_rewards": action_rewards} if needs_action_rewards(learner) else {}
+    learner.update(seat, action, reward, terminated, seat, **extra)
+
+
+def _checked_opponent(name: str, opponent: Any, actions: int) -> Learner | Floats:
+    if isinstance(opponent, Learner):
+        if (space := getattr(opponent, "action_space", Discrete(actions))) != Discrete(actions):
+            raise ValueError(f"{name} must have the action space {Discrete(actions)}, not {space}")
+        return opponent
+    try:
+        policy = checked_policy(name, opponent, actions)
+    except TypeError:
+        raise TypeError(
+            f"{name} must be a policy, or an agent with act, update and reseed, not {reprlib.repr(opponent)}"
+        ) from None
+    if policy.ndim != 1:
+        raise ValueError(f"{name} must be one vector of probabilities, not of the shape {policy.shape}")
+    policy.flags.writeable = False
+    return policy

@@ -1,0 +1,62 @@
+"""From whatever names a game to the `Game`, and from a game to a file."""
+
+import os
+import reprlib
+from pathlib import Path
+from types import ModuleType
+
+from faq_env.formats import nfg, toml
+from faq_env.games.catalogue import CATALOGUE
+from faq_env.games.conversion import from_nashpy, from_open_spiel
+from faq_env.games.game import Game
+from faq_env.support.checks import one_of
+from faq_env.support.files import MAX_TEXT_BYTES, PathLike, atomic_write, reading_text
+
+GameLike = Game | PathLike
+
+FORMATS = {".nfg": nfg, ".toml": toml}
+
+
+def load_game(game: GameLike) -> Game:
+    """The game with this catalogue name, or in this .nfg or .toml file.
+
+    A `Game` is returned as it is, and a game of Nashpy or OpenSpiel is converted.
+
+    >>> load_game("stag_hunt").actions[0]
+    ('stag', 'hare')
+    """
+    if isinstance(game, Game):
+        return game
+    if isinstance(game, str) and not Path(game).suffix:
+        return CATALOGUE[one_of("game", game, CATALOGUE)]
+    if isinstance(game, str | os.PathLike):
+        file_format = _format_of(game)
+        with reading_text(game, "a game") as text:
+            return file_format.parse(text, Path(game).stem)
+    if hasattr(game, "payoff_matrices"):
+        return from_nashpy(game)
+    if hasattr(game, "num_distinct_actions"):
+        return from_open_spiel(game)
+    raise TypeError(
+        f"game must be a Game, a catalogue name or a file's path, not {reprlib.repr(game)}. "
+        "Game.from_matrices and Game.from_cells make one from payoffs"
+    )
+
+
+def save_game(game: GameLike, path: PathLike) -> None:
+    """Write a .nfg or .toml file, atomically, from which `load_game` gives the same game, bit for bit."""
+    game, file_format = load_game(game), _format_of(path)
+    with atomic_write(path) as file:
+        for line in file_format.lines(game):
+            file.write(f"{line}\n".encode())
+            if file.tell() > MAX_TEXT_BYTES:
+                raise ValueError(
+                    f"{game!r} needs more than the {MAX_TEXT_BYTES:,} bytes that a game file may have. "
+                    "numpy.save keeps game.payoffs at any size"
+                )
+
+
+def _format_of(path: PathLike) -> ModuleType:
+    if (suffix := Path(path).suffix.lower()) not in FORMATS:
+        raise ValueError(f"a game file's name must end in {' or '.join(FORMATS)}, not {os.fspath(path)!r}")
+    return FORMATS[suffix]

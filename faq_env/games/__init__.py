@@ -1,0 +1,1 @@
+"""Games: their tables, their families and the catalogue."""

@@ -1,0 +1,51 @@
+"""The games that have names. docs/games.md gives their sources."""
+
+from faq_env.games import families
+from faq_env.games.families import HANDS, symmetric_game, team_game
+from faq_env.games.game import Game
+
+_GAMES_AND_SUMMARIES = (
+    (
+        symmetric_game([[3, 0], [5, 1]], "prisoners_dilemma", ("cooperate", "defect")),
+        "defecting is dominant, and worse for both",
+    ),
+    (
+        Game.from_cells(
+            [[(2, 1), (0, 0)], [(0, 0), (1, 2)]], "battle_of_the_sexes", [("opera", "football")] * 2
+        ),
+        "both want to meet, each in another place",
+    ),
+    (
+        Game.from_cells(
+            [[(1, -1), (-1, 1)], [(-1, 1), (1, -1)]], "matching_pennies", [("heads", "tails")] * 2
+        ),
+        "zero-sum, with one mixed equilibrium",
+    ),
+    (
+        symmetric_game([[4, 0], [3, 3]], "stag_hunt", ("stag", "hare")),
+        "one equilibrium pays more, one is safer",
+    ),
+    (
+        symmetric_game([[3, 1], [4, 0]], "chicken", ("swerve", "dare")),
+        "each does best to do the opposite",
+    ),
+    (families.pure_coordination(), "two equally good ways to agree"),
+    (families.rock_paper_scissors(), "zero-sum, with a cycle of best replies"),
+    (
+        symmetric_game(
+            [[0, -0.25, 0.5], [0.25, 0, -0.05], [-0.5, 0.05, 0]], "biased_rock_paper_scissors", HANDS
+        ),
+        "the equilibrium is (1, 10, 5) / 16",
+    ),
+    (symmetric_game([[0, 0, 1], [1, 0, 0], [0, 1, 0]], "shapley", HANDS), "fictitious play cycles for ever"),
+    (
+        team_game([[11, -30, 0], [-30, 7, 6], [0, 0, 5]], "climbing", ("a", "b", "c")),
+        "penalties surround the best joint action",
+    ),
+    (families.penalty(), "two best joint actions, costly to mix up"),
+    (families.n_player_stag_hunt(), "the stag needs every hunter"),
+    (families.public_goods(), "keeping is dominant, and worse for all"),
+)
+
+CATALOGUE = {game.name: game for game, _ in _GAMES_AND_SUMMARIES}
+SUMMARIES = {game.name: summary for game, summary in _GAMES_AND_SUMMARIES}

@@ -1,0 +1,1 @@
+"""What all three packages share: checks, files, text and array types."""
