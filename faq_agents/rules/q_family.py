@@ -22,6 +22,11 @@ from faq_env.support.checks import number_in, whole_number
 DEFAULT_TEMPERATURE = 0.1
 
 
+def q_change(value: float, step_size: float, reward: float, gamma: float, best_value: float) -> float:
+    """What one update adds to the Q-value of the action that was played (Watkins 1989)."""
+    return step_size * (reward + gamma * best_value - value)
+
+
 def q_update(value: float, step_size: float, reward: float, gamma: float, best_value: float) -> float:
     """The new Q-value of the action that was played (Watkins 1989)."""
     return value + step_size * (reward + gamma * best_value - value)
