@@ -13,7 +13,7 @@ from faq_analysis.plots.canvas.style import figure_of
 from faq_analysis.plots.earnings import plot_regret, plot_rewards
 from faq_analysis.plots.overlays import overlay
 from faq_analysis.plots.time_series import plot_time_series
-from faq_analysis.theory.implied import flow_for
+from faq_analysis.theory.implied import why_no_flow, why_no_mean_field
 
 RECORDING_FILE = "recording.npz"
 FILES = (RECORDING_FILE, "overlay.png", "fit.csv", "time_series.png", "play.csv", "rewards.png", "regret.png")
@@ -31,7 +31,7 @@ class View:
         """Find out before the long work, not after it, that a figure cannot be drawn."""
         if self.time_averaged and not count_play:
             raise ValueError("--time-averaged needs a recording that was made with --count-play")
-        if self.mean_field and (self.time_averaged or any(rule.epsilon is not None for rule in rules)):
+        if self.mean_field and (self.time_averaged or why_no_mean_field(rules)):
             raise ValueError(
                 "--mean-field predicts Boltzmann policies, not --epsilon or --time-averaged play"
             )
@@ -41,7 +41,7 @@ def results_of(recording: Recording, view: View) -> dict[str, Any]:
     """Those of FILES that apply."""
     drawn = overlay(recording, mean_field=view.mean_field, time_averaged=view.time_averaged)
     results: dict[str, Any] = {RECORDING_FILE: recording, "overlay.png": figure_of(drawn)}
-    if flow_for(recording, None) is not None:
+    if not why_no_flow(recording.rules):
         results["fit.csv"] = fit(recording).reset_index()
     if view.time_series:
         results["time_series.png"] = figure_of(plot_time_series(recording))

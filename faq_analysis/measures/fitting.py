@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from faq_agents import FAQ, Recording, StoredRule
+from faq_agents import FAQ, Recording
 from faq_agents.runs.steps import Steps
 from faq_analysis.measures.distances import distance_to_curve, squared_distance
+from faq_analysis.measures.recorded_flow import flow_for
 from faq_analysis.theory.curves import trace
 from faq_analysis.theory.flows import Flow
-from faq_analysis.theory.implied import flow_for
+from faq_analysis.theory.implied import why_no_flow, why_no_mean_field
 from faq_analysis.theory.mean_field import MeanField, Prediction
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.layout import join
@@ -40,8 +41,7 @@ def fit(recording: Recording, flow: Flow | None = None) -> pd.DataFrame:
     """
     flow = flow_for(recording, flow)
     if flow is None:
-        greedy = any(rule.epsilon is not None for rule in recording.rules or ())
-        cause = "ε-greedy learners have no flow" if greedy else "the recording has no rules that imply a flow"
+        cause = why_no_flow(recording.rules)
         raise ValueError(f"{cause}: pass one as flow=, or let estimate_flow find the best")
     mean = recording.mean
     path = flow_path(recording, flow)
@@ -71,9 +71,7 @@ def flow_path(recording: Recording, flow: Flow) -> PerPlayer:
 def predict_from(recording: Recording, records: Steps | None = None) -> Prediction | None:
     """The mean field's path from the first record's mean Q-values, if the recording's rules have one."""
     rules, q_values = recording.rules, recording.q_values
-    if rules is None or q_values is None:
-        return None
-    if any(isinstance(rule, StoredRule) or rule.epsilon is not None for rule in rules):
+    if rules is None or q_values is None or why_no_mean_field(rules):
         return None
     return MeanField(recording.game, rules).predict(
         q_init=[values[:, :, 0].mean(axis=1) for values in q_values],

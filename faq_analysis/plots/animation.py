@@ -7,12 +7,12 @@ import numpy as np
 from PIL import Image
 
 from faq_agents import Recording
+from faq_analysis.measures.recorded_flow import flow_for
 from faq_analysis.plots.canvas import style
 from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, as_drawn
 from faq_analysis.plots.canvas.views import view_of
 from faq_analysis.plots.flow_plot import draw_backdrop
 from faq_analysis.theory.flows import Flow
-from faq_analysis.theory.implied import flow_for
 from faq_env.support.checks import number_in
 from faq_env.support.files import PathLike, atomic_write
 from faq_env.support.layout import join

@@ -7,12 +7,12 @@ from faq_agents import Recording
 from faq_agents.runs.steps import Steps
 from faq_analysis.measures.actual_play import time_averaged_play
 from faq_analysis.measures.fitting import predict_from
+from faq_analysis.measures.recorded_flow import flow_for
 from faq_analysis.plots.canvas import style
 from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, as_drawn
 from faq_analysis.plots.canvas.views import SpaceView, View, view_of
 from faq_analysis.plots.flow_plot import draw_backdrop, flow_paths
 from faq_analysis.theory.flows import Flow
-from faq_analysis.theory.implied import flow_for
 from faq_env.support.arrays import Floats
 from faq_env.support.layout import join
 

@@ -14,7 +14,7 @@ from faq_agents import Rule, simulate
 from faq_analysis.experiments.settings import describe_game, describe_rules
 from faq_analysis.measures.actual_play import final_play
 from faq_analysis.measures.fitting import FIT_COLUMNS, fit
-from faq_analysis.theory.implied import flow_for
+from faq_analysis.theory.implied import why_no_flow
 from faq_env.games.game import Game
 from faq_env.support.files import atomic_write
 from faq_env.support.progress import Progress
@@ -56,7 +56,7 @@ def run_cell(cell: Cell, version: str, threads: int = 1, progress: Progress | No
         raise ValueError(f"a worker has faq-learning {library_version()}, and the sweep is of {version}")
     recording = simulate(cell.game, cell.rules, **cell.arguments, threads=threads, progress=progress)
     columns = {name: [np.nan] * recording.starts for name in FIT_COLUMNS}
-    if flow_for(recording, None) is not None:
+    if not why_no_flow(recording.rules):
         columns = {str(name): values.tolist() for name, values in fit(recording).items()}
     if recording.play_counts is not None:
         played = np.concatenate(final_play(recording)).tolist()

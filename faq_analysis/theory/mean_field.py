@@ -17,6 +17,7 @@ from faq_analysis.equations.mean_field import STARTS_PER_BATCH, q_rates
 from faq_analysis.equations.play import make_tables
 from faq_analysis.numerics.integration import integrate_in_pieces
 from faq_analysis.rest_points.points import RestPoints, mean_field_rest_points
+from faq_analysis.theory.implied import why_no_mean_field
 from faq_analysis.theory.linear_noise import predict_spread
 from faq_env.formats.loading import GameLike, load_game
 from faq_env.support.arrays import Floats, PerPlayer
@@ -66,10 +67,8 @@ class MeanField:
     def __init__(self, game: GameLike, rules: Rules) -> None:
         self.game = load_game(game)
         self.rules = rule_per_player(rules, self.game.players)
-        if any(rule.epsilon is not None for rule in self.rules):
-            raise ValueError(
-                "ε-greedy learners have no flow and no mean field: give every rule a temperature"
-            )
+        if cause := why_no_mean_field(self.rules):
+            raise ValueError(cause)
         self.layout = Layout(self.game.shape)
         self.knots = rule_knots(self.rules)
         self._addresses = step_size_addresses(self.rules)

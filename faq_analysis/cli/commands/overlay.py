@@ -74,8 +74,8 @@ def _read(file: Path, game: str | None) -> "Recording":
 def _flow(recording: "Recording", temperature: float | None, rate: float | None) -> "Flow | None":
     """The flow that the recorded rules imply, with the options in place of their values."""
     from faq_analysis.measures.rate_estimation import estimate_rate
+    from faq_analysis.measures.recorded_flow import flow_for
     from faq_analysis.theory.flows import ReplicatorEntropy
-    from faq_analysis.theory.implied import flow_for
 
     if isinstance(implied := flow_for(recording, None), ReplicatorEntropy):
         return ReplicatorEntropy(
