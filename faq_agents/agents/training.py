@@ -11,7 +11,7 @@ from pettingzoo import ParallelEnv
 from faq_agents.agents.agent import Agent
 from faq_agents.agents.preparation import RewardCheck, as_played, game_of, seated_agents, take_up
 from faq_agents.recordings.checkpoint import Checkpoint, Counts
-from faq_agents.recordings.recording import Recording
+from faq_agents.recordings.recording import Recording, checked_recording
 from faq_agents.runs.seeds import Seed, whole_seed
 from faq_agents.runs.steps import Records, record_steps
 from faq_env.support.checks import true_or_false
@@ -42,7 +42,7 @@ def train(
     <Recording of 'prisoners_dilemma': 1 starts × 1 runs, 11 records up to step 1,000>
     """
     game, seated = game_of(env), seated_agents(env, agents)
-    checkpoint = None if resume is None else resume.last_checkpoint(made_by="train")
+    checkpoint = None if resume is None else checked_recording("resume", resume).last_checkpoint("train")
     step = checkpoint.step if checkpoint else 0
     recorded = record_steps(steps, records, after=step)
     last = step + int(steps)

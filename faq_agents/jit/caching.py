@@ -3,47 +3,58 @@
 import functools
 import hashlib
 import inspect
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
 import numba
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
 
 
-class _ReadOnly:
-    """Makes one of Numba's places for a cache acceptable if it merely exists."""
+class Compiled:
+    """A function that is compiled at its first call, or read from the disk cache."""
 
-    def ensure_cache_path(self: Any) -> None:
-        os.listdir(self.get_cache_path())
+    def __init__(self, function: Any, options: dict[str, Any]) -> None:
+        functools.update_wrapper(self, function)
+        self._function, self._options = function, options
+        self.dispatcher: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self.dispatcher is not None:
+            try:
+                return self.dispatcher(*arguments)
+            except Exception:
+                pass  # Arguments of new types read another file of the cache, which may be damaged.
+
+        def call(cache: bool) -> Any:
+            self.dispatcher = numba.njit(self._function, cache=cache, **self._options)
+            return self.dispatcher(*arguments)
+
+        return through_cache(self._function, call)
 
 
-class _ForgivingCache(FunctionCache):
-    """Numba's own cache passes over a folder that it cannot write to, and fails on a full disk."""
-
-    class _impl_class(CompileResultCacheImpl):
-        _writable = CompileResultCacheImpl._locator_classes
-        _locator_classes = _writable + [type(each.__name__, (_ReadOnly, each), {}) for each in _writable]
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(signature, result)
+def through_cache(function: Any, compile_it: Callable[[bool], Any]) -> Any:
+    """`compile_it(True)`, which uses the disk cache. A damaged cache is emptied, and a useless one left out."""
+    # Unpickling a damaged file can raise anything. An error of the function's own comes again at the end.
+    with suppress(Exception):
+        return compile_it(True)
+    with suppress(Exception):
+        numba.njit(
+            function, cache=True
+        ).recompile()  # With nothing compiled yet, this only empties the cache.
+        return compile_it(True)
+    return compile_it(False)
 
 
 def cached(*modules: ModuleType, variant: object = "", **options: Any) -> Callable[[Any], Any]:
-    """Numba's njit with its disk cache, for a function that calls compiled code in `modules`.
+    """Numba's njit with its disk cache, for a function that Python calls and that uses code in `modules`.
 
     Numba watches only the function's own file, so the cached name carries a digest of the others.
     """
 
-    def compile_function(function: Any) -> Any:
+    def compile_function(function: Any) -> Compiled:
         function.__qualname__ = f"{function.__name__}{variant}_{source_digest(*modules)}"
-        compiled = numba.njit(function, **{"error_model": "numpy", "nogil": True, **options})
-        with suppress(RuntimeError):  # There is no folder for the cache at all.
-            compiled._cache = _ForgivingCache(function)
-        return compiled
+        return Compiled(function, {"error_model": "numpy", "nogil": True, **options})
 
     return compile_function
 
@@ -51,6 +62,14 @@ def cached(*modules: ModuleType, variant: object = "", **options: Any) -> Callab
 def source_digest(*modules: ModuleType) -> str:
     """Call it on import. A file may change later, while the code that is loaded does not."""
     return hashlib.sha256("".join(map(_first_source, modules)).encode()).hexdigest()[:12]
+
+
+def check_compiler() -> None:
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        raise ValueError(
+            "NUMBA_DISABLE_JIT is set, but simulate and MeanField exist only as compiled code: unset it. "
+            "To step through a rule in a debugger, use Agent or train, which run it as Python"
+        )
 
 
 _first_source = functools.cache(inspect.getsource)

@@ -19,6 +19,7 @@ from numba.extending import intrinsic
 from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import ArrayLike, NDArray
 
+from faq_agents.jit.caching import check_compiler
 from faq_agents.rules.fingerprints import fingerprint
 from faq_agents.rules.q_family import LEAST_PROBABILITY, Rule
 from faq_agents.rules.schedules import value_at
@@ -70,6 +71,7 @@ def replace_with_step_sizes(_: Any, function: Any, arguments: Any, values: Any, 
 
 def _verified(rule: Rule) -> Any:
     """The compiled function, once Python's has given usable values."""
+    check_compiler()
     name, arguments = f"{type(rule).__name__}.step_size", [value_at(each, 0) for each in rule.step_arguments]
     if not all(isinstance(argument, numbers.Real) for argument in arguments):
         raise TypeError(f"to be compiled, {name} must take numbers only, not {arguments}")

@@ -1,6 +1,7 @@
 """What learners did, step by step."""
 
 import math
+import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
@@ -134,6 +135,14 @@ class Recording:
             f"<Recording of {self.game.name!r}: {self.starts} starts × {self.runs} runs, "
             f"{len(self.steps)} records up to step {self.steps[-1]:,}>"
         )
+
+
+def checked_recording(name: str, value: Any) -> Recording:
+    if not isinstance(value, Recording):
+        raise TypeError(
+            f"{name} must be a Recording, not {reprlib.repr(value)}. Recording.load(path) opens a saved one"
+        )
+    return value
 
 
 def _check_shapes(name: str, arrays: Sequence[NDArray[Any]] | None, expected: list[Any]) -> None:

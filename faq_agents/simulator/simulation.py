@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from faq_agents.recordings.checkpoint import Checkpoint
-from faq_agents.recordings.recording import Recording
+from faq_agents.recordings.recording import Recording, checked_recording
 from faq_agents.rules.base import Rules, rule_per_player
 from faq_agents.rules.q_family import Rule
 from faq_agents.rules.stored import check_same_rules
@@ -90,7 +90,7 @@ def resume(
     >>> resume(simulate("stag_hunt", FAQ(), steps=100, records=2), steps=50, records=3).steps
     array([  0, 100, 125, 150])
     """
-    checkpoint = recording.last_checkpoint(made_by="simulate")
+    checkpoint = checked_recording("recording", recording).last_checkpoint(made_by="simulate")
     rules = check_same_rules(recording.rules or (), rules)
     recorded = record_steps(steps, records, after=checkpoint.step)
     last, cells = checkpoint.step + int(steps), checkpoint.counts.shape[1]

@@ -53,6 +53,14 @@ def test_repeated_update_keeps_its_digits(alpha, probability):
     assert RepeatedUpdate.step_size(probability, alpha) == pytest.approx(float(exact), rel=1e-14, abs=0)
 
 
+def test_a_lenient_agent_with_states_ranks_outcomes_by_what_follows_too():
+    values = [[0, 0], [10, 0], [0, 0]]
+    agent = QLearningAgent(TWO, Discrete(3), q_init=values, alpha=1, gamma=0.5, leniency=2)
+    agent.update(0, 0, 1.0, False, 1)  # worth 1 + 10 / 2
+    agent.update(0, 0, 3.0, False, 2)  # worth 3
+    assert agent.q_values[0, 0] == 6
+
+
 def test_a_lenient_agent_updates_once_with_the_largest_of_each_batch():
     agent = QLearningAgent(TWO, alpha=1, gamma=0, leniency=3)
     seen = []

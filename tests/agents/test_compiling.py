@@ -1,35 +1,54 @@
 """Compiled code is made once, kept on disk, and never stale."""
 
+import importlib.util
 import os
-import shutil
 import subprocess
 import sys
 
+import numba
+import pytest
 from numba.core import event
 
 from faq_agents import FAQ, simulate
-from tests.support import ROOT, game_of_shape
+from tests.support import game_of_shape
 
-# Permissions do not stop root, so this refuses every write as a read-only disk would.
-READ_ONLY = """
-import os, sys
-def refuse(event, arguments):
-    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
-        raise OSError(30, "Read-only file system")
-sys.addaudithook(refuse)
-"""
-EDIT_AFTER_IMPORT = """
-import pathlib, faq_agents
-rules = pathlib.Path("faq_agents/rules/q_family.py")
-rules.write_bytes(rules.read_bytes().replace(b"return value + step_size", b"return value - step_size"))
+HELPER = "import numba\n@numba.njit\ndef step(value):\n    return value + 1\n"
+USER = """
+import helper
+from faq_agents.jit.caching import cached
+@cached(helper)
+def twice(value):
+    return helper.step(helper.step(value))
 """
 ONE_STEP = """
-import faq_agents, faq_env
-from faq_agents.compiled.kernel import kernel
-rule = faq_agents.QLearning(alpha=0.5)
-recording = faq_agents.simulate(faq_env.Game([[8.0]]), rule, q_level=0, steps=1, runs=1)
-print(recording.q_values[0][0, 0, -1, 0], sum(kernel(1, True).stats.cache_hits.values()))
+import faq_agents
+from faq_agents.simulator.kernel import kernel
+faq_agents.simulate("stag_hunt", faq_agents.FAQ(), steps=1, runs=1)
+print(sum(kernel(1, True).dispatcher.stats.cache_hits.values()))
 """
+
+
+@pytest.fixture
+def value_and_hits(tmp_path, monkeypatch):
+    """What a cached function gives when its modules are imported anew, and how often the cache served."""
+    (tmp_path / "helper.py").write_text(HELPER)
+    (tmp_path / "user.py").write_text(USER)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+
+    def imported(name):
+        spec = importlib.util.spec_from_file_location(name, tmp_path / f"{name}.py")
+        monkeypatch.setitem(sys.modules, name, importlib.util.module_from_spec(spec))
+        spec.loader.exec_module(sys.modules[name])
+        return sys.modules[name]
+
+    def call(after_import=lambda: None):
+        imported("helper")
+        twice = imported("user").twice
+        after_import()
+        return twice(0), sum(twice.dispatcher.stats.cache_hits.values())
+
+    return call
 
 
 def test_another_parameter_payoff_or_shape_compiles_nothing():
@@ -42,27 +61,44 @@ def test_another_parameter_payoff_or_shape_compiles_nothing():
     assert not compiled.buffer
 
 
-def test_the_disk_cache_is_reused_never_stale_and_not_needed(tmp_path):
-    package = tmp_path / "faq_agents"
-    shutil.copytree(ROOT / "faq_agents", package, ignore=shutil.ignore_patterns("__pycache__"))
-    blocked = tmp_path / "file"
-    blocked.touch()
-    environment = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+def test_a_second_process_finds_the_simulator_on_disk():
+    simulate("stag_hunt", FAQ(), steps=1, runs=1)
+    assert subprocess.run([sys.executable, "-c", ONE_STEP], capture_output=True).stdout.strip() == b"1"
 
-    def value_and_hits(prelude=""):
-        command = [sys.executable, "-B", "-c", prelude + ONE_STEP]
-        return subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, check=True
-        ).stdout.split()
 
-    assert value_and_hits() == [b"4.0", b"0"]
-    assert value_and_hits() == [b"4.0", b"1"]
-    assert value_and_hits(READ_ONLY) == [b"4.0", b"1"]
+def test_the_cache_is_reused_and_never_stale(value_and_hits, tmp_path):
+    assert [value_and_hits(), value_and_hits()] == [(2, 0), (2, 1)]
     # The file changes under a process that has imported the old code, but has not yet used it.
-    assert value_and_hits(EDIT_AFTER_IMPORT) == [b"4.0", b"1"]
-    assert value_and_hits(READ_ONLY) == [b"-4.0", b"0"]
-    assert value_and_hits() == [b"-4.0", b"0"]
+    assert value_and_hits(lambda: (tmp_path / "helper.py").write_text(HELPER.replace("1", "10"))) == (2, 1)
+    assert value_and_hits() == (20, 0)
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-40], lambda data: data[::-1]])
+def test_a_damaged_cache_is_mended(value_and_hits, tmp_path, suffix, damage):
+    value_and_hits()
+    (file,) = tmp_path.glob(f"__pycache__/*.{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    assert [value_and_hits(), value_and_hits()] == [(2, 0), (2, 1)]
+
+
+def test_a_full_disk_costs_only_the_compilation(value_and_hits, monkeypatch):
+    def refuse(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "replace", refuse)
+    assert [value_and_hits(), value_and_hits()] == [(2, 0), (2, 0)]
+
+
+def test_no_folder_for_the_cache_is_needed(value_and_hits, tmp_path, monkeypatch):
     # A file where each cache folder would go stops even root from writing there.
-    shutil.rmtree(package / "compiled/__pycache__")
-    (package / "compiled/__pycache__").touch()
-    assert value_and_hits() == [b"-4.0", b"0"]
+    (tmp_path / "__pycache__").touch()
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "__pycache__"))
+    assert [value_and_hits(), value_and_hits()] == [(2, 0), (2, 0)]
+
+
+def test_a_disabled_compiler_is_named():
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    failed = subprocess.run([sys.executable, "-c", ONE_STEP], env=environment, capture_output=True)
+    assert b"ValueError: NUMBA_DISABLE_JIT is set" in failed.stderr

@@ -60,6 +60,14 @@ def test_a_rule_whose_code_has_changed_is_refused(tmp_path, monkeypatch):
         resume(part, 5, rules=RULES["own"])
 
 
+def test_a_path_in_place_of_a_recording_is_told_how_to_be_opened():
+    env = faq_env.parallel_env(GAME)
+    with pytest.raises(TypeError, match=r"recording must be a Recording, not 'run.npz'. Recording.load"):
+        resume("run.npz", 10)
+    with pytest.raises(TypeError, match="resume must be a Recording"):
+        train(env, seat(env, [FAQ()] * 2), 5, resume="run.npz")
+
+
 def test_what_cannot_be_continued_says_why():
     env = faq_env.parallel_env(GAME)
     simulated, trained = simulate(GAME, FAQ(), steps=5), train(env, seat(env, [FAQ()] * 2), 5)

@@ -217,11 +217,20 @@ def test_what_cannot_fit_in_memory_is_refused_with_its_size_and_the_way_out():
         simulate("stag_hunt", FAQ(), runs=10**12)
 
 
-def test_progress_rises_to_one():
+def test_progress_rises_and_ends_at_one():
     shares = []
-    simulate("stag_hunt", FAQ(), steps=300_000, runs=300, progress=shares.append)
+
+    def stop_after_three_values(share):
+        shares.append(share)
+        if len(set(shares)) == 3:
+            raise StopIteration
+
+    with pytest.raises(StopIteration):
+        simulate("stag_hunt", FAQ(), steps=10**14, progress=stop_after_three_values)
     assert shares == sorted(shares)
-    assert 0 <= shares[0] < shares[-1] == 1
+    assert 0 <= shares[0] < shares[-1] < 1
+    simulate("stag_hunt", FAQ(), steps=10, progress=shares.append)
+    assert shares[-1] == 1
 
 
 def test_an_interrupt_stops_every_thread_of_an_endless_job():
