@@ -25,7 +25,7 @@ test-oldest: $(BIN)/pip
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install --quiet --python .venv-oldest/bin/python --resolution lowest-direct ".[dask]"
-	$(BIN)/uv pip install --quiet --python .venv-oldest/bin/python hypothesis pytest
+	$(BIN)/uv pip install --quiet --python .venv-oldest/bin/python hypothesis nashpy pytest
 	.venv-oldest/bin/pytest -W ignore::DeprecationWarning
 
 lint: .venv/installed-lint

@@ -3,17 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from nashpy.polytope import build_halfspaces, non_trivial_vertices
 
+from faq_analysis.equilibria.corners import MOST_ACTIONS, extreme_equilibria
 from faq_analysis.listing import Listing, counted, in_order, policy_cells, report
 from faq_env.formats.loading import GameLike, load_game
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
-from faq_env.support.layout import Layout
-
-MOST_ACTIONS = 24
-# A probability, or a share of a player's range of payoffs, that is only rounding.
-ZERO = 1e-11
+from faq_env.support.layout import join
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,41 +57,10 @@ def nash_equilibria(game: GameLike) -> Equilibria:
             f"game must have two players and at most {MOST_ACTIONS} actions in all, as the cost of finding "
             f"every Nash equilibrium is exponential, not {game!r}"
         )
-    first, second = _scaled(game.payoffs[0]), _scaled(game.payoffs[1].T)
-    rows, columns = _corners(second), _corners(first)
-    # Nashpy would pair the corners by rebuilding one polytope for each corner of the other.
-    row_losses, column_losses = _losses(first, columns), _losses(second, rows)
-    pairs = np.array(
-        [
-            (row, column)
-            for row, policy in enumerate(rows)
-            for column in np.flatnonzero(row_losses @ policy + columns @ column_losses[row] <= ZERO)
-        ]
-    )
-    policies = np.hstack([rows[pairs[:, 0]], columns[pairs[:, 1]]])
-    # Between two equilibria that share one player's policy, every mixture is an equilibrium too.
-    continuum = any(len(set(own)) < len(own) for own in pairs.T)
+    found, continuum = extreme_equilibria(game.payoffs)
     note = "The game is degenerate: its equilibria form a continuum, and these are the corners."
-    each = (_equilibrium(game, Layout(game.shape).split(own)) for own in policies[in_order(policies)])
+    each = (_equilibrium(game, found[place]) for place in in_order(np.array(list(map(join, found)))))
     return Equilibria(tuple(each), (note,) * continuum, continuum)
-
-
-def _scaled(table: Floats) -> Floats:
-    """(own action, other's action), from 1 to 2 and with the same best replies."""
-    table = table - table.min(axis=0)
-    return 1 + table / (table.max() or 1)
-
-
-def _corners(table: Floats) -> Floats:
-    """The policies at the corners of the regions in which the owner of `table` has the same best replies."""
-    if table.shape[1] == 1:
-        return np.ones((1, 1))
-    corners = np.array([vertex for vertex, _ in non_trivial_vertices(build_halfspaces(table))])
-    corners[corners < ZERO] = 0
-    corners /= corners.sum(axis=1, keepdims=True)
-    # A corner is known by the constraints that bind at it.
-    binding = np.hstack([corners == 0, _losses(table, corners) <= ZERO])
-    return corners[np.unique(binding, axis=0, return_index=True)[1]]
 
 
 def _losses(table: Floats, policies: Floats) -> Floats:
@@ -108,5 +73,5 @@ def _equilibrium(game: Game, policies: PerPlayer) -> Equilibrium:
     (first, second), (row, column) = game.payoffs, policies
     regret = max(_losses(first, column[None])[0] @ row, _losses(second.T, row[None])[0] @ column)
     payoffs = game.payoffs @ column @ row
-    payoffs[abs(payoffs) < 1e-14 * abs(game.payoffs).max(axis=(1, 2))] = 0  # Rounding, as in a fair game.
+    payoffs[abs(payoffs) < 1e-14 * (abs(game.payoffs) @ column @ row)] = 0  # Rounding, as in a fair game.
     return Equilibrium(policies, tuple(payoffs.tolist()), float(regret))
