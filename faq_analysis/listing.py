@@ -6,10 +6,16 @@ from typing import TypeVar, overload
 
 import numpy as np
 
+from faq_env.games.game import Labels, default_labels
 from faq_env.support.arrays import Floats, PerPlayer
-from faq_env.support.text import aligned
+from faq_env.support.text import aligned, printable
 
 Item = TypeVar("Item")
+
+# A policy with more probabilities prints as its leading actions.
+MOST_PROBABILITIES = 6
+LEADING_ACTIONS = 3
+LONGEST_LABEL = 24
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,8 +41,33 @@ def in_order(policies: Floats) -> list[int]:
     return np.lexsort(policies.round(9).T[::-1]).tolist()
 
 
-def policy_cells(policies: PerPlayer) -> list[str]:
-    return [f"({', '.join(f'{probability:.6g}' for probability in own)})" for own in policies]
+def policy_cells(policies: PerPlayer, actions: Labels | None = None) -> list[str]:
+    """Each policy as its probabilities or, if it is long, as its leading actions by name."""
+    labels = actions or default_labels([len(policy) for policy in policies])
+    return [
+        numbers_cell(policy) if len(policy) <= MOST_PROBABILITIES else _leading_actions(policy, names)
+        for policy, names in zip(policies, labels, strict=True)
+    ]
+
+
+def numbers_cell(numbers: Iterable[float]) -> str:
+    return f"({', '.join(f'{number:.6g}' for number in numbers)})"
+
+
+def _leading_actions(policy: Floats, labels: Sequence[str]) -> str:
+    if np.ptp(policy) < 1e-9:
+        return f"all {len(policy):,}: {policy[0]:.3g} each"
+    # Rounding does not break a tie.
+    played = np.lexsort([policy == 0, -policy.round(12)])[: np.count_nonzero(policy)]
+    leading, others = played[:LEADING_ACTIONS], played[LEADING_ACTIONS:]
+    parts = [f"{_shortened(printable(labels[action]))}: {policy[action]:.3g}" for action in leading]
+    if len(others):
+        parts.append(f"{len(others):,} more: {policy[others].sum():.3g}")
+    return ", ".join(parts)
+
+
+def _shortened(label: str) -> str:
+    return label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 10]}...{label[-7:]}"
 
 
 def player_headings(policies: PerPlayer) -> list[str]:

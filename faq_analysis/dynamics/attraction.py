@@ -49,7 +49,7 @@ class Basins:
     def __repr__(self) -> str:
         rows = [[*player_headings(self.starts), "share"]]
         each = zip(self.attractors, self.shares, strict=True)
-        rows += [[*policy_cells(point.policies), f"{share:.4f}"] for point, share in each]
+        rows += [[*policy_cells(point.policies, point.actions), f"{share:.4f}"] for point, share in each]
         title = f"{counted(len(self.attractors), 'basin')}, from {counted(self.labels.size, 'start')}"
         unsettled = [f"A share of {self.unsettled:.4f} reaches no stable rest point."] * bool(self.unsettled)
         return report(title, rows, [*unsettled, *self.notes])

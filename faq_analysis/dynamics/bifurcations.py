@@ -64,7 +64,10 @@ class Bifurcation:
     def __repr__(self) -> str:
         points = self.critical_points
         rows = [[self.parameter, "kind", *player_headings(point.policies)] for point in points[:1]]
-        rows += [[f"{point.value:.7g}", point.kind, *policy_cells(point.policies)] for point in points]
+        rows += [
+            [f"{point.value:.7g}", point.kind, *policy_cells(point.policies, self.game.actions)]
+            for point in points
+        ]
         branches = counted(len(self.branches), "branch", "branches")
         counts = f"{branches} and {counted(len(points), 'critical point')}"
         low, high = self.between

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from faq_analysis.equilibria.corners import MOST_ACTIONS, extreme_equilibria
-from faq_analysis.listing import Listing, counted, in_order, policy_cells, report
+from faq_analysis.listing import Listing, counted, in_order, numbers_cell, policy_cells, report
 from faq_env.formats.loading import GameLike, load_game
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
@@ -32,7 +32,7 @@ class Equilibria(Listing[Equilibrium]):
 
     def __repr__(self) -> str:
         rows = [["player 0", "player 1", "payoffs"]]
-        rows += [policy_cells((*each.policies, np.array(each.payoffs))) for each in self]
+        rows += [[*policy_cells(each.policies), numbers_cell(each.payoffs)] for each in self]
         return report(counted(len(self), "Nash equilibrium", "Nash equilibria"), rows, self.notes)
 
 

@@ -19,6 +19,7 @@ from faq_analysis.rest_points.stability import (
     flow_spectrum,
     mean_field_spectrum,
 )
+from faq_env.games.game import Labels
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.layout import join
 
@@ -43,9 +44,10 @@ class RestPoint:
     eigenvalues: Eigenvalues
     stability: Stability
     q_values: PerPlayer | None = None
+    actions: Labels | None = None
 
     def __repr__(self) -> str:
-        return f"<RestPoint {' '.join(policy_cells(self.policies))}, {self.stability}>"
+        return f"<RestPoint {' '.join(policy_cells(self.policies, self.actions))}, {self.stability}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +67,9 @@ class RestPoints(Listing[RestPoint]):
 
     def __repr__(self) -> str:
         rows = [[*player_headings(point.policies), "stability", "leading eigenvalue"] for point in self[:1]]
-        rows += [[*policy_cells(point.policies), point.stability, _leading(point)] for point in self]
+        rows += [
+            [*policy_cells(point.policies, point.actions), point.stability, _leading(point)] for point in self
+        ]
         kind = "isolated rest point" if self.continuum else "rest point"
         return report(counted(len(self), kind), rows, self.notes)
 
@@ -148,7 +152,8 @@ def _points(payoffs: Payoffs, logits: Floats) -> tuple[RestPoint, ...]:
     for own in logits[in_order(np.exp(logits))]:
         play = payoffs.at(own)
         logs = np.where((play.policies > 0) | (payoffs.decay > 0), own, -np.inf)
-        points.append(RestPoint(split(play.policies), split(logs), **vars(flow_spectrum(payoffs, play))))
+        spectrum = vars(flow_spectrum(payoffs, play))
+        points.append(RestPoint(split(play.policies), split(logs), **spectrum, actions=payoffs.game.actions))
     return tuple(points)
 
 
