@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from faq_agents.jit.caching import cached
+from faq_agents.jit.lanes import inline
 from faq_analysis.equations import play
-from faq_analysis.equations.play import action_rewards, helper, softmax
+from faq_analysis.equations.play import action_rewards, softmax
 from faq_env.support.arrays import Floats
 
 # The logit of an action that is never played. A solver cannot hold −∞.
@@ -21,7 +22,7 @@ def to_logits(policies: Floats) -> Floats:
     return np.log(policies, out=np.full_like(policies, ABSENT), where=policies > 0)
 
 
-@helper
+@inline
 def _one_start(
     logits: Floats, gain: Floats, decay: Floats, tables: Any, policies: Floats, chances: Floats, rates: Floats
 ) -> None:
@@ -40,7 +41,7 @@ def logit_rates(
     _all_starts(logits, gain, decay, tables, np.empty(len(gain)), np.empty(tables[1].shape[1]), rates)
 
 
-@helper
+@inline
 def _all_starts(
     logits: Floats, gain: Floats, decay: Floats, tables: Any, policies: Floats, chances: Floats, rates: Floats
 ) -> None:

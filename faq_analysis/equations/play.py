@@ -4,14 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
+from faq_agents.jit.lanes import inline
 from faq_env.support.arrays import Floats, Indices
 from faq_env.support.layout import Layout
 
-# These helpers allocate nothing, so they go without Numba's reference counts.
-helper = numba.njit(error_model="numpy", _nrt=False, forceinline=True)
+helper = inline
 
 
 class Tables(NamedTuple):
@@ -33,7 +32,7 @@ def make_tables(payoffs: Floats, leniency: Sequence[int]) -> Tables:
     return Tables(Layout(shape).offsets, rewards, order, np.array(leniency, np.intp))
 
 
-@helper
+@inline
 def softmax(offsets: Indices, logits: Floats, policies: Floats) -> None:
     for player in range(len(offsets) - 1):
         first, end = offsets[player], offsets[player + 1]
@@ -47,7 +46,7 @@ def softmax(offsets: Indices, logits: Floats, policies: Floats) -> None:
             policies[action] /= total
 
 
-@helper
+@inline
 def action_rewards(tables: Any, policies: Floats, chances: Floats, expected: Floats) -> None:
     """u_i: each action's expected reward or, with leniency κ, the expected largest of κ rewards.
 
@@ -72,7 +71,7 @@ def action_rewards(tables: Any, policies: Floats, chances: Floats, expected: Flo
             expected[offsets[player] + action] = mean
 
 
-@helper
+@inline
 def joint_of_others(offsets: Indices, policies: Floats, player: int, chances: Floats) -> int:
     """Fill `chances` with the probability of each joint action of the others, and return their number."""
     chances[0], count = 1.0, 1

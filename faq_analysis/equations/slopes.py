@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from faq_agents.jit.caching import cached
+from faq_agents.jit.lanes import inline
 from faq_analysis.equations import play
-from faq_analysis.equations.play import action_rewards, helper, joint_of_others, softmax
+from faq_analysis.equations.play import action_rewards, joint_of_others, softmax
 from faq_env.support.arrays import Floats
 
 
-@helper
+@inline
 def _weigh_outcomes(tables: Any, player: int, row: int, others: int, chances: Floats, out: Floats) -> None:
     """∂u/∂chance for each joint action of the others, up to a constant, times that chance."""
     _, rewards, order, leniency = tables
@@ -27,7 +28,7 @@ def _weigh_outcomes(tables: Any, player: int, row: int, others: int, chances: Fl
         at_most, previous = at_most + chances[joint], reward
 
 
-@helper
+@inline
 def _reward_slopes(tables: Any, policies: Floats, chances: Floats, weights: Floats, slopes: Floats) -> None:
     """slopes[i, j] = ∂u_i/∂z_j. `chances` and `weights` are scratch space."""
     offsets = tables[0]

@@ -8,6 +8,7 @@ import numpy as np
 
 from faq_analysis.numerics.solvers import solve
 from faq_env.support.arrays import Floats
+from faq_env.support.progress import Progress, part_of
 
 # A batch is large enough to spread the cost of a call, and small enough to stay in the CPU's cache.
 MOST_STARTS = 128
@@ -21,6 +22,7 @@ def integrate(
     times: Floats,
     tolerance: float,
     most_starts: int = MOST_STARTS,
+    progress: Progress | None = None,
 ) -> Floats:
     """The states (start, time, coordinate) at `times`, in any order, from `initial` at time 0.
 
@@ -34,9 +36,11 @@ def integrate(
         return np.repeat(initial[:, None], len(times), axis=1)
     states = np.empty((starts, len(times), size))
     batch = max(min(most_starts, MOST_JACOBIAN_ENTRIES // size**2), 1)
-    for first in range(0, starts, batch):
-        own = slice(first, first + batch)
-        states[own] = solve(rates, arguments, initial[own], stops, tolerance)[place[:-1]].swapaxes(0, 1)
+    firsts = range(0, starts, batch)
+    for index, first in enumerate(firsts):
+        rows, part = slice(first, first + batch), part_of(progress, index, len(firsts))
+        solved = solve(rates, arguments, initial[rows], stops, tolerance, part)
+        states[rows] = solved[place[:-1]].swapaxes(0, 1)
     return states
 
 

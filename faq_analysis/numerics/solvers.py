@@ -3,13 +3,15 @@
 import math
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from scipy.integrate import ODEintWarning, odeint, solve_ivp
 
 from faq_env.support.arrays import Floats
+from faq_env.support.progress import Progress, check_in, part_of
 
 # Past this size LSODA gets only the Jacobian's diagonal, which costs it steps but no accuracy.
 LARGEST_FULL_JACOBIAN = 600
@@ -26,6 +28,8 @@ SLOW = (
     "a path is still cycling after {share:.1%} of its time, so solving it will take long. "
     "The work grows with rate × steps, and as the temperature falls"
 )
+CALLS_PER_CHECK_IN = 64
+SECONDS_PER_CHECK_IN = 0.05
 FAILED = "the solver failed; is the temperature tiny beside the payoffs?"
 
 # Neither LSODA nor the filter for its warnings may be used by two threads at once.
@@ -39,32 +43,42 @@ class _LongJobError(Exception):
 
 
 def solve(
-    rates: Callable[..., None], arguments: tuple[Any, ...], initial: Floats, stops: Floats, tolerance: float
+    rates: Callable[..., None],
+    arguments: tuple[Any, ...],
+    initial: Floats,
+    stops: Floats,
+    tolerance: float,
+    progress: Progress | None = None,
 ) -> Floats:
     """The states (stop, start, coordinate) at the rising `stops`, of which the first is 0."""
 
-    def derivative_within(calls: float, size: int) -> Derivative:
-        out = np.empty(size)
+    def derivative_within(most_calls: float, size: int, progress: Progress | None) -> Derivative:
+        out, calls = np.empty(size), 0
 
         def derivative(states: Floats, time: float) -> Floats:
             nonlocal calls
-            if (calls := calls - 1) < 0 < time:
-                raise _LongJobError(time)
+            calls += 1
+            if calls % CALLS_PER_CHECK_IN == 0:
+                check_in()
+                if progress:
+                    progress(min(time / stops[-1], 1.0))
+                if calls > most_calls and time > 0:
+                    raise _LongJobError(time)
             rates(out, states, time, *arguments)
             return out
 
         return derivative
 
     try:
-        return _lsoda(
-            derivative_within(USUAL_CALLS + 4 * len(stops), initial.size), initial, stops, tolerance
-        )
+        derivative = derivative_within(USUAL_CALLS + 4 * len(stops), initial.size, progress)
+        return _lsoda(derivative, initial, stops, tolerance)
     except _LongJobError as long_job:
         (reached,) = long_job.args
-    derivative = derivative_within(math.inf, initial.shape[1])
-    return np.stack(
-        [_in_stretches(derivative, start, stops, reached, tolerance) for start in initial], axis=1
-    )
+    paths = []
+    for index, start in enumerate(initial):
+        derivative = derivative_within(math.inf, len(start), part_of(progress, index, len(initial)))
+        paths.append(_in_stretches(derivative, start, stops, reached, tolerance))
+    return np.stack(paths, axis=1)
 
 
 def _in_stretches(
@@ -96,13 +110,24 @@ def _in_stretches(
     return states
 
 
+@contextmanager
+def _our_turn() -> Iterator[None]:
+    check_in()
+    while not _ONE_AT_A_TIME.acquire(timeout=SECONDS_PER_CHECK_IN):
+        check_in()
+    try:
+        yield
+    finally:
+        _ONE_AT_A_TIME.release()
+
+
 def _lsoda(derivative: Derivative, initial: Floats, stops: Floats, tolerance: float) -> Floats:
     # Starts do not interact, so the Jacobian is banded.
     band = initial.shape[1] - 1 if len(initial) > 1 else None
     if initial.shape[1] > LARGEST_FULL_JACOBIAN:
         band = 0
     options: dict[str, Any] = {"ml": band, "mu": band, "rtol": tolerance, "atol": tolerance, "mxstep": 2**30}
-    with _ONE_AT_A_TIME, warnings.catch_warnings(action="error", category=ODEintWarning):
+    with _our_turn(), warnings.catch_warnings(action="error", category=ODEintWarning):
         try:
             solution = odeint(derivative, initial.ravel(), stops, **options)
         except ODEintWarning as failure:
@@ -117,9 +142,8 @@ def _radau(derivative: Derivative, state: Floats, begin: float, stops: Floats, t
     def jacobian(time: float, state: Floats) -> Floats:
         # SciPy's own nudges shrink with the state, and drown in rounding where a logit is zero.
         nudges = np.eye(len(state)) * NUDGE
-        return np.transpose([rates(time, state + own) - rates(time, state - own) for own in nudges]) / (
-            2 * NUDGE
-        )
+        changes = [rates(time, state + nudge) - rates(time, state - nudge) for nudge in nudges]
+        return np.transpose(changes) / (2 * NUDGE)
 
     solution = solve_ivp(
         rates, (begin, stops[-1]), state, "Radau", stops, rtol=tolerance, atol=tolerance, jac=jacobian

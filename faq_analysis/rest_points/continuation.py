@@ -10,6 +10,7 @@ import numpy as np
 
 from faq_analysis.rest_points.logit_equation import LogitEquation
 from faq_env.support.arrays import Floats
+from faq_env.support.progress import check_in
 
 LONGEST_STEP = 0.1
 SHORTEST_STEP = 1e-9
@@ -54,6 +55,7 @@ class Continuation:
         """The root near `guess` in the plane across `normal`, if Newton's method finds one."""
         point = guess
         for _ in range(MOST_CORRECTIONS):
+            check_in()
             errors, matrix, tolerance = self._linearise(point, normal)
             if abs(errors).max() <= tolerance:
                 return point

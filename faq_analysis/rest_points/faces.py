@@ -9,6 +9,7 @@ from faq_analysis.equations.flow import ABSENT, to_logits
 from faq_analysis.equilibria.supports import Supports, all_supports, count_supports
 from faq_analysis.rest_points.payoffs import Payoffs
 from faq_env.support.arrays import Floats
+from faq_env.support.progress import check_in
 
 MOST_LINEAR_FACES = 20_000
 MOST_CURVED_FACES = 4_000
@@ -63,6 +64,7 @@ def _solve_linear(payoffs: Payoffs, supports: Supports) -> list[tuple[Floats, bo
     rows, columns = payoffs.layout.slices
     found = []
     for support in supports:
+        check_in()
         point, alone = np.zeros(len(support)), True
         halves = [(tables[0], rows, columns), (tables[1], columns, rows)]
         # The half with more equations than unknowns goes first: it seldom has a solution.
@@ -132,6 +134,7 @@ def _descend(payoffs: Payoffs, logits: Floats) -> Floats:
     active = np.flatnonzero((logits > ABSENT / 2).any(axis=1))
     logits = logits[active]
     for _ in range(MOST_ITERATIONS):
+        check_in()
         policies, errors, jacobian = _indifference(payoffs, logits)
         inside = ((policies > EDGE) | (logits < ABSENT / 2)).all(axis=1)
         done = inside & (abs(errors).max(axis=1, initial=0) <= TIE / 10)

@@ -10,6 +10,7 @@ from faq_analysis.rest_points import two_by_two
 from faq_analysis.rest_points.continuation import Continuation, logits_of, to_point
 from faq_analysis.rest_points.logit_equation import LogitEquation
 from faq_env.support.arrays import Floats
+from faq_env.support.progress import check_in
 
 MOST_ITERATIONS = 40
 # Of a probability in one step. With full steps, a tenth as many starts converge in a cold game.
@@ -54,6 +55,7 @@ class Tally:
     def add(self, candidates: Floats) -> None:
         place = 0
         while len(candidates):
+            check_in()
             if place == len(self.roots):
                 self._open(candidates[0])
             apart = abs(np.arcsinh(candidates) - np.arcsinh(self.roots[place])).max(axis=1)
@@ -100,6 +102,7 @@ def newton(equation: LogitEquation, logits: Floats) -> Floats:
     nudge = np.diag(np.linspace(1e-13, 2e-13, logits.shape[1]))
     roots = []
     for _ in range(MOST_ITERATIONS):
+        check_in()
         errors = equation.errors(logits)
         done = abs(errors.values).max(axis=1) <= equation.tolerance
         roots.append(logits[done])

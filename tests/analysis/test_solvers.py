@@ -1,0 +1,52 @@
+import threading
+
+import numpy as np
+import pytest
+
+from faq_analysis import Replicator, ReplicatorEntropy
+from faq_analysis.numerics import solvers
+from faq_env.support.progress import watched_by
+from tests.support import game_of_shape
+
+
+class StopError(Exception):
+    pass
+
+
+def stop_after(check_ins):
+    left = iter(range(check_ins))
+
+    def watcher():
+        if next(left, None) is None:
+            raise StopError
+
+    return watched_by(watcher)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda: Replicator("matching_pennies").trajectory([(0.8, 0.3)], [1e9]),
+        lambda: ReplicatorEntropy(game_of_shape((9, 9)), 0.01).rest_points(),
+        lambda: Replicator(game_of_shape((7, 7))).rest_points(),
+        lambda: Replicator(game_of_shape((4, 4, 4))).rest_points(),
+    ],
+)
+def test_a_watcher_can_stop_long_work(work):
+    with stop_after(10), pytest.raises(StopError):
+        work()
+
+
+def test_a_thread_that_waits_for_the_solver_can_be_stopped():
+    stopped = []
+
+    def wait():
+        with stop_after(2), pytest.raises(StopError):
+            Replicator("stag_hunt").trajectory(None, np.ones(1))
+        stopped.append(True)
+
+    with solvers._our_turn():
+        thread = threading.Thread(target=wait)
+        thread.start()
+        thread.join(60)
+        assert stopped
