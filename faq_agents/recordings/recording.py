@@ -119,14 +119,14 @@ class Recording:
 
     def to_frame(self) -> "pd.DataFrame":
         """The policies as a tidy table: start, run, step, player, action, probability."""
-        from faq_agents.recordings import frames
+        from faq_agents.tables import frames
 
         return frames.to_frame(self)
 
     @classmethod
     def from_frame(cls, frame: "pd.DataFrame", game: GameLike) -> "Recording":
         """The recording of the policies in a table such as `to_frame` gives."""
-        from faq_agents.recordings import frames
+        from faq_agents.tables import frames
 
         return frames.from_frame(frame, game)
 

@@ -1,0 +1,1 @@
+"""Recordings as pandas tables, in whatever layout a program logged them."""
