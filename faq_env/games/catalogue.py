@@ -26,6 +26,10 @@ _GAMES_AND_SUMMARIES = (
         "one equilibrium pays more, one is safer",
     ),
     (
+        symmetric_game([[12, 0], [11, 10]], "subsidy_game", ("switch", "stay")),
+        "the best equilibrium is by far the riskier",
+    ),
+    (
         symmetric_game([[3, 1], [4, 0]], "chicken", ("swerve", "dare")),
         "each does best to do the opposite",
     ),

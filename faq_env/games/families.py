@@ -1,11 +1,13 @@
 """Games with parameters. Each one's defaults give the catalogue's game of the same name."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from faq_env.games.game import Game, check_players, check_size
+from faq_env.support.arrays import Floats
 from faq_env.support.checks import number_in, true_or_false, whole_number
 
 HANDS = ("rock", "paper", "scissors")
@@ -68,11 +70,16 @@ def public_goods(players: int = 3, multiplier: float = 1.5) -> Game:
 
 
 def random_game(
-    shape: Sequence[int] = (2, 2), seed: int | np.random.Generator | None = None, *, zero_sum: bool = False
+    shape: Sequence[int] = (2, 2),
+    seed: int | np.random.Generator | None = None,
+    *,
+    zero_sum: bool = False,
+    correlation: float | None = None,
 ) -> Game:
     """Independent payoffs, uniform in [−1, 1), for players with `shape` actions.
 
-    With `zero_sum`, each cell's mean is taken from its payoffs.
+    With `zero_sum`, each cell's mean is taken from its payoffs. With a `correlation` between any two players'
+    payoffs in a cell, they are Gaussian with variance 1 / actions, as in Galla & Farmer (2013).
 
     >>> random_game((2, 3), seed=0) == random_game((2, 3), seed=0)
     True
@@ -83,12 +90,27 @@ def random_game(
     check_size(counts)
     if seed is not None and not isinstance(seed, np.random.Generator):
         seed = whole_number("seed", seed)
-    payoffs = np.random.default_rng(seed).uniform(-1, 1, (len(counts), *counts))
-    if true_or_false("zero_sum", zero_sum):
-        payoffs -= payoffs.mean(axis=0)
-        # Rounding would leave sums of 1e-16.
-        payoffs[-1] = -payoffs[:-1].sum(axis=0)
-    return Game(payoffs, "random")
+    generator, zero_sum = np.random.default_rng(seed), true_or_false("zero_sum", zero_sum)
+    if correlation is None:
+        payoffs = generator.uniform(-1, 1, (len(counts), *counts))
+        return Game(_without_cell_means(payoffs) if zero_sum else payoffs, "random")
+    if zero_sum:
+        raise ValueError(
+            "give zero_sum or correlation, not both: for two players, correlation=-1 is zero-sum"
+        )
+    rivals = len(counts) - 1
+    correlation = number_in("correlation", correlation, f"[{-1 / max(rivals, 1)}, 1]")
+    draws = generator.normal(0, np.mean(counts) ** -0.5, (len(counts), *counts))
+    # A cell's mean and the deviations from it are independent, so each can be scaled by itself.
+    common = math.sqrt(1 + rivals * correlation) * draws.mean(axis=0)
+    return Game(common + math.sqrt(1 - correlation) * _without_cell_means(draws), "random")
+
+
+def _without_cell_means(payoffs: Floats) -> Floats:
+    deviations = payoffs - payoffs.mean(axis=0)
+    # Rounding would leave sums of 1e-16.
+    deviations[-1] = -deviations[:-1].sum(axis=0)
+    return deviations
 
 
 def _plays_first_action(players: int) -> NDArray[np.bool_]:

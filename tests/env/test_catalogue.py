@@ -40,8 +40,9 @@ def test_in_chicken_the_crash_is_worst():
     assert pure_equilibria(load_game("chicken")) == {(0, 1), (1, 0)}
 
 
-def test_the_stag_pays_more_and_the_hare_is_risk_dominant():
-    reward, sucker, temptation, punishment = outcomes("stag_hunt")
+@pytest.mark.parametrize("name", ["stag_hunt", "subsidy_game"])
+def test_one_equilibrium_pays_more_and_the_other_is_risk_dominant(name):
+    reward, sucker, temptation, punishment = outcomes(name)
     assert reward > temptation >= punishment > sucker
     assert punishment - sucker > reward - temptation
 
@@ -161,6 +162,22 @@ def test_random_payoffs_are_uniform():
     assert counts == pytest.approx(payoffs.size / 4, abs=4 * np.sqrt(payoffs.size * 3 / 16))
 
 
+@pytest.mark.parametrize(("shape", "correlation"), [((100, 100), -0.5), ((50, 150), 0), ((20, 20, 20), 0.7)])
+def test_correlated_payoffs_are_gaussian_with_the_covariance_asked_for(shape, correlation):
+    cells = faq_env.random_game(shape, correlation=correlation, seed=0).payoffs.reshape(len(shape), -1)
+    standard, count = cells * np.sqrt(np.mean(shape)), cells.shape[1]
+    expected = np.where(np.eye(len(shape)), 1, correlation)
+    assert standard @ standard.T / count == pytest.approx(expected, abs=4 * np.sqrt(2 / count))
+    assert (standard**4).mean(axis=1) == pytest.approx(3, abs=4 * np.sqrt(96 / count))
+
+
+@pytest.mark.parametrize("players", [2, 3, 4, 8])
+def test_the_extreme_correlations_are_zero_sum_and_shared(players):
+    assert not faq_env.random_game([2] * players, 0, correlation=1).payoffs.std(axis=0).round(15).any()
+    payoffs = faq_env.random_game([2] * players, 0, correlation=-1 / (players - 1)).payoffs
+    assert abs(payoffs.sum(axis=0)).max() <= (players > 2) * 1e-14
+
+
 @pytest.mark.parametrize(
     ("build", "error", "message"),
     [
@@ -171,6 +188,8 @@ def test_random_payoffs_are_uniform():
         (lambda: faq_env.public_goods(24), ValueError, "at most 50,000,000 payoffs"),
         (lambda: faq_env.n_player_stag_hunt(3, 4), ValueError, "at most the number of players"),
         (lambda: faq_env.random_game((10**4,) * 3), ValueError, "at most 50,000,000 payoffs"),
+        (lambda: faq_env.random_game((2, 2, 2), correlation=-0.6), ValueError, r"in \[-0.5, 1\]"),
+        (lambda: faq_env.random_game(correlation=0, zero_sum=True), ValueError, "not both"),
         (lambda: faq_env.random_game(3), TypeError, r"such as \(2, 3\)"),
         (lambda: load_game("Rock Paper Scissors"), ValueError, "Did you mean 'rock_paper_scissors'"),
     ],
