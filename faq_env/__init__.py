@@ -7,7 +7,7 @@ from faq_env.envs.single import MatrixGameGymEnv
 from faq_env.envs.vector import MatrixGameVectorEnv
 from faq_env.formats.loading import load_game, save_game
 from faq_env.games.catalogue import CATALOGUE
-from faq_env.games.conversion import from_nashpy, from_open_spiel
+from faq_env.games.conversion import from_nashpy, from_open_spiel, from_quantecon
 from faq_env.games.families import (
     n_player_stag_hunt,
     penalty,
@@ -28,6 +28,7 @@ __all__ = [
     "env",
     "from_nashpy",
     "from_open_spiel",
+    "from_quantecon",
     "load_game",
     "n_player_stag_hunt",
     "parallel_env",

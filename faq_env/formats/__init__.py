@@ -1,1 +1,1 @@
-"""Game files. Each format has `parse(text, name)` for reading and `lines(game)` for writing."""
+"""Game files. Each format has `parse(text, name)` and, if we write it too, `lines(game)`."""

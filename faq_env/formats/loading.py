@@ -5,22 +5,27 @@ import reprlib
 from pathlib import Path
 from types import ModuleType
 
-from faq_env.formats import nfg, toml
+from faq_env.formats import nfg, sheet, toml
 from faq_env.games.catalogue import CATALOGUE
-from faq_env.games.conversion import from_nashpy, from_open_spiel
+from faq_env.games.conversion import from_nashpy, from_open_spiel, from_quantecon
 from faq_env.games.game import Game
 from faq_env.support.checks import one_of
 from faq_env.support.files import MAX_TEXT_BYTES, PathLike, atomic_write, reading_text
 
 GameLike = Game | PathLike
 
-FORMATS = {".nfg": nfg, ".toml": toml}
+WRITTEN_FORMATS = {".nfg": nfg, ".toml": toml}
+FORMATS = {**WRITTEN_FORMATS, ".csv": sheet, ".tsv": sheet}
+WAYS_IN = (
+    "Save a spreadsheet as CSV, and export a Gambit tree as .nfg. Read anything else in Python, "
+    "and pass each player's table to Game.from_matrices"
+)
 
 
 def load_game(game: GameLike) -> Game:
-    """The game with this catalogue name, or in this .nfg or .toml file.
+    """The game with this catalogue name, or in this .nfg, .toml or .csv file.
 
-    A `Game` is returned as it is, and a game of Nashpy or OpenSpiel is converted.
+    A `Game` is returned as it is, and a game of Nashpy, OpenSpiel or QuantEcon is converted.
 
     >>> load_game("stag_hunt").actions[0]
     ('stag', 'hare')
@@ -30,13 +35,15 @@ def load_game(game: GameLike) -> Game:
     if isinstance(game, str) and not Path(game).suffix:
         return CATALOGUE[one_of("game", game, CATALOGUE)]
     if isinstance(game, str | os.PathLike):
-        file_format = _format_of(game)
+        file_format = _format_of(game, FORMATS, WAYS_IN)
         with reading_text(game, "a game") as text:
             return file_format.parse(text, Path(game).stem)
     if hasattr(game, "payoff_matrices"):
         return from_nashpy(game)
     if hasattr(game, "num_distinct_actions"):
         return from_open_spiel(game)
+    if hasattr(game, "payoff_arrays"):
+        return from_quantecon(game)
     raise TypeError(
         f"game must be a Game, a catalogue name or a file's path, not {reprlib.repr(game)}. "
         "Game.from_matrices and Game.from_cells make one from payoffs"
@@ -45,7 +52,7 @@ def load_game(game: GameLike) -> Game:
 
 def save_game(game: GameLike, path: PathLike) -> None:
     """Write a .nfg or .toml file, atomically, from which `load_game` gives the same game, bit for bit."""
-    game, file_format = load_game(game), _format_of(path)
+    game, file_format = load_game(game), _format_of(path, WRITTEN_FORMATS, "Only these keep any game exactly")
     with atomic_write(path) as file:
         for line in file_format.lines(game):
             file.write(f"{line}\n".encode())
@@ -56,7 +63,9 @@ def save_game(game: GameLike, path: PathLike) -> None:
                 )
 
 
-def _format_of(path: PathLike) -> ModuleType:
-    if (suffix := Path(path).suffix.lower()) not in FORMATS:
-        raise ValueError(f"a game file's name must end in {' or '.join(FORMATS)}, not {os.fspath(path)!r}")
-    return FORMATS[suffix]
+def _format_of(path: PathLike, formats: dict[str, ModuleType], advice: str) -> ModuleType:
+    if (suffix := Path(path).suffix.lower()) not in formats:
+        raise ValueError(
+            f"a game file's name must end in {' or '.join(formats)}, not {os.fspath(path)!r}. {advice}"
+        )
+    return formats[suffix]

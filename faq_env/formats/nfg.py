@@ -9,6 +9,7 @@ from typing import NoReturn, TypeVar
 
 import numpy as np
 
+from faq_env.formats.numbers import parse_number
 from faq_env.games.game import MAX_ACTIONS, MAX_PLAYERS, Game, check_size, default_labels
 from faq_env.support.arrays import Floats
 from faq_env.support.text import exact_number
@@ -17,9 +18,6 @@ Item = TypeVar("Item")
 
 # A quoted text, a word, or any other single character.
 TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[^\s{},"]+|\S', re.DOTALL)
-DECIMAL = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?", re.ASCII)
-# Python itself may refuse to read an integer of more than 640 digits.
-RATIONAL = re.compile(r"([+-]?\d{1,640})/(\d{1,640})", re.ASCII)
 WHOLE = re.compile(r"\d{1,18}", re.ASCII)
 
 
@@ -45,9 +43,9 @@ def parse(text: str, name: str) -> Game:
     listed = tokens.braced(strategies, MAX_PLAYERS, "players")
     if len(listed) != players:
         raise ValueError(f"expected strategies for {players} players, found them for {len(listed)}")
-    shape = [own if isinstance(own, int) else len(own) for own in listed]
+    shape = [entry if isinstance(entry, int) else len(entry) for entry in listed]
     check_size(shape)
-    labels = [own for own in listed if not isinstance(own, int)]
+    labels = [entry for entry in listed if not isinstance(entry, int)]
     if 0 < len(labels) < players:
         raise ValueError("expected the strategies of all players by name, or of all by number")
     if tokens.next.startswith('"'):
@@ -108,14 +106,7 @@ class _Tokens:
         return int(self.take())
 
     def payoff(self) -> float:
-        if DECIMAL.fullmatch(self.next):
-            value = float(self.next)
-        elif (ratio := RATIONAL.fullmatch(self.next)) and int(ratio[2]):
-            try:
-                value = int(ratio[1]) / int(ratio[2])
-            except OverflowError:
-                value = math.inf
-        else:
+        if (value := parse_number(self.next)) is None:
             self.refuse("a payoff such as 3, -0.5 or 1/3")
         if math.isinf(value):
             self.refuse("a payoff that float64 can hold")

@@ -3,6 +3,8 @@
 import reprlib
 from typing import Any
 
+import numpy as np
+
 from faq_env.games.game import Game
 
 
@@ -11,6 +13,21 @@ def from_nashpy(game: Any, name: str = "game") -> Game:
     if not hasattr(game, "payoff_matrices"):
         raise TypeError(f"game must be a nashpy.Game, not {reprlib.repr(game)}")
     return Game.from_matrices(*game.payoff_matrices, name=name)
+
+
+def from_quantecon(game: Any, name: str = "game") -> Game:
+    """A QuantEcon `NormalFormGame` as ours.
+
+    Its `payoff_arrays` each begin with the player's own action, so they do not suit `Game.from_matrices`.
+    The way back is `NormalFormGame(np.moveaxis(game.payoffs, 0, -1))`.
+    """
+    if not hasattr(game, "payoff_arrays"):
+        raise TypeError(f"game must be a QuantEcon NormalFormGame, not {reprlib.repr(game)}")
+    tables = []
+    for player, table in enumerate(game.payoff_arrays):
+        # Player p's axes are those of players p, p + 1, …, and then 0, 1, …
+        tables.append(np.transpose(table, np.roll(range(table.ndim), player)))
+    return Game.from_matrices(*tables, name=name)
 
 
 def from_open_spiel(game: Any) -> Game:

@@ -56,13 +56,17 @@ class Game:
 
     @classmethod
     def from_matrices(cls, *matrices: ArrayLike, name: str = "game", actions: Labels | None = None) -> Self:
-        """A game from one table per player, every one indexed [row action, column action, …]."""
+        """A game from one table per player, every one indexed [row action, column action, …].
+
+        QuantEcon's `payoff_arrays` are indexed otherwise: pass its game to `load_game`.
+        """
         tables = [finite_array(f"matrices[{player}]", matrix) for player, matrix in enumerate(matrices)]
         shapes = [table.shape for table in tables]
         if len(set(shapes)) != 1 or len(shapes[0]) != len(shapes):
             raise ValueError(
                 "a game needs one table per player, all of the same shape and with one axis per player, "
-                f"not tables of shapes {shapes}"
+                f"not tables of shapes {shapes}. Every table has player 0's action first. "
+                "QuantEcon's do not, so pass its game to load_game"
             )
         return cls(tables, name, actions)
 
@@ -150,9 +154,9 @@ def _checked_labels(actions: Labels | None, shape: tuple[int, ...]) -> tuple[tup
     if actions is None:
         return default_labels(shape)
     message = f"actions must hold a list of labels per player, of lengths {list(shape)}, not {actions!r}"
-    if not np.iterable(actions) or any(isinstance(own, str) or not np.iterable(own) for own in actions):
+    if not np.iterable(actions) or any(isinstance(entry, str) or not np.iterable(entry) for entry in actions):
         raise TypeError(message)
-    labels = tuple(tuple(map(str, own)) for own in actions)
+    labels = tuple(tuple(map(str, entry)) for entry in actions)
     if tuple(map(len, labels)) != shape:
         raise ValueError(message)
     return labels

@@ -1,5 +1,7 @@
 """Each game has the property that defines it."""
 
+from types import SimpleNamespace
+
 import nashpy
 import numpy as np
 import pytest
@@ -197,6 +199,16 @@ def test_the_extreme_correlations_are_zero_sum_and_shared(players):
 def test_bad_parameters_are_refused(build, error, message):
     with pytest.raises(error, match=message):
         build()
+
+
+def test_a_quantecon_game_has_each_players_own_action_first():
+    payoffs = faq_env.random_game((2, 3, 4), seed=0).payoffs
+    arrays = payoffs[0], np.einsum("abc->bca", payoffs[1]), np.einsum("abc->cab", payoffs[2])
+    assert (load_game(SimpleNamespace(payoff_arrays=arrays)).payoffs == payoffs).all()
+    with pytest.raises(ValueError, match="QuantEcon's do not"):
+        faq_env.Game.from_matrices(*arrays)
+    with pytest.raises(TypeError, match="must be a QuantEcon"):
+        faq_env.from_quantecon("stag_hunt")
 
 
 def test_a_nashpy_game_converts_with_its_payoffs():

@@ -73,6 +73,37 @@ def test_a_toml_game_needs_only_payoffs_and_plays_by_its_path(folder):
     assert faq_env.parallel_env(str(folder / "tiny.toml")).action_space("player_1").n == 2
 
 
+def test_toml_takes_fractions_in_quotes(folder):
+    game = read(folder / "thirds.toml", """cells = [[["2/3", '-1 / 3']]]""")
+    assert game.payoffs.ravel().tolist() == [2 / 3, -1 / 3]
+
+
+@pytest.mark.parametrize(
+    ("kind", "column"),
+    [("zero_sum", [[-1, -2], [-3, -4]]), ("symmetric", [[1, 3], [2, 4]]), ("shared", [[1, 2], [3, 4]])],
+)
+def test_one_table_and_its_kind_give_both_players_payoffs(folder, kind, column):
+    expected = Game([[[1, 2], [3, 4]], column], "one")
+    assert read(folder / "one.toml", f"{kind} = [[1, 2], [3, 4]]") == expected
+    assert read(folder / "one.csv", f"{kind}\n1,2\n3,4") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "payoffs"),
+    [
+        ("cells = [[(3,3),(0,5)],[(5,0),(1,1)]]", [3, 0, 5, 1, 3, 5, 0, 1]),
+        ("cells = [[1,-1],[-1,1]]", [1, -1, -1, 1, -1, 1, 1, -1]),
+        ("matrices = [['1/2'], [2]]", [0.5, 2, -0.5, -2]),
+        ("name = 'a (1/2)'\ncells = [[[-1/4, 1/2]]]", [-0.25, 0.5]),
+    ],
+)
+def test_a_common_slip_is_answered_with_a_line_that_works(folder, text, payoffs):
+    with pytest.raises(ValueError, match=r"square brackets|game's kind") as error:
+        read(folder / "slip.toml", text)
+    line = str(error.value).rpartition(": ")[2]
+    assert read(folder / "slip.toml", line).payoffs.ravel().tolist() == payoffs
+
+
 @st.composite
 def any_games(draw):
     shape = draw(st.lists(st.integers(1, 3), min_size=1, max_size=3))
@@ -90,13 +121,13 @@ def assert_survives(game, path):
     assert load_game(path).payoffs.tobytes() == game.payoffs.tobytes()
 
 
-@pytest.mark.parametrize("suffix", loading.FORMATS)
+@pytest.mark.parametrize("suffix", loading.WRITTEN_FORMATS)
 @given(any_games())
 def test_any_game_survives_a_write_and_a_read(folder, suffix, game):
     assert_survives(game, folder / f"any{suffix}")
 
 
-@pytest.mark.parametrize("suffix", loading.FORMATS)
+@pytest.mark.parametrize("suffix", loading.WRITTEN_FORMATS)
 def test_awkward_games_survive_too(folder, suffix):
     numbers = [-0.0, 5e-324, 1.7976931348623157e308, 1e20, 2.0**53 + 2, 0.1 + 0.2]
     labels = ["\\", '\\"', "\\\\a", "", "\r\n", "\ufeff\x7f\x00"]
@@ -135,8 +166,8 @@ def test_awkward_games_survive_too(folder, suffix):
         ("toml", "cels = [[1]]", "unknown key 'cels'. Did you mean 'cells'"),
         ("toml", "cells = [[1]]\n[extra]", "unknown key 'extra'"),
         ("toml", "cells = [[1]]\nCells = [[2]]", "'cells' is given twice"),
-        ("toml", "name = 'x'", "matrices or cells, found neither"),
-        ("toml", "cells = [[1]]\nmatrices = [[1]]", "found both"),
+        ("toml", "name = 'x'", "one of matrices, cells, zero_sum, symmetric, shared, found none"),
+        ("toml", "cells = [[1]]\nmatrices = [[1]]", "found matrices and cells"),
         ("toml", "cells = [[[1, 2], [3]]]", r"expected 2 payoffs in cells\[0\]\[1\] .* found 1"),
         ("toml", "cells = [[[1, 2, 3], [4, 5]]]", r"expected 2 payoffs in cells\[0\]\[0\] .* found 3"),
         (
@@ -145,8 +176,10 @@ def test_awkward_games_survive_too(folder, suffix):
             r"expected 2 lists in matrices \(one for each player\), found 1",
         ),
         ("toml", NAMES + "cells = [[[1, 2]], [[3, 4]]]", r"expected 3 lists in cells\[0\] .* found 1"),
-        ("toml", "cells = [[true]]", r"a number in cells\[0\]\[0\], found True"),
-        ("toml", "cells = [['1/3']]", "found '1/3'"),
+        ("toml", "cells = [[true]]", r"a number, .* in cells\[0\]\[0\], found True"),
+        ("toml", "cells = [['1/0']]", "found '1/0'"),
+        ("toml", "symmetric = [[1, 2]]", "a square table"),
+        ("toml", "shared = [[1, 2], [3]]", r"expected 2 payoffs in shared\[1\]"),
         ("toml", "cells = [[inf]]", "must be finite"),
         ("toml", "cells = 3", "expected lists within a list in cells, found 3"),
         ("toml", "cells = [[1]]\nactions = ['a']", "a list of labels for each player"),
@@ -201,10 +234,10 @@ def test_a_file_that_is_too_large_is_neither_read_nor_written(tmp_path, monkeypa
 
 
 def test_a_path_needs_a_known_suffix_and_a_file(tmp_path):
-    with pytest.raises(ValueError, match=r"must end in \.nfg or \.toml, not 'game.json'"):
+    with pytest.raises(ValueError, match=r"must end in \.nfg or .*, not 'game.json'.*Game.from_matrices"):
         load_game("game.json")
     with pytest.raises(ValueError, match="must end in"):
-        save_game("chicken", tmp_path / "game")
+        save_game("chicken", tmp_path / "game.csv")
     with pytest.raises(FileNotFoundError, match="missing"):
         load_game(tmp_path / "missing.nfg")
 
