@@ -11,8 +11,9 @@ from .equilibria.nash import nash_equilibria as nash_equilibria
 from .measures.actual_play import mean_rewards as mean_rewards
 from .measures.actual_play import regret as regret
 from .measures.actual_play import time_averaged_play as time_averaged_play
-from .measures.estimation import EstimatedFlow as EstimatedFlow
-from .measures.estimation import estimate_flow as estimate_flow
+from .measures.estimation.estimator import estimate_flow as estimate_flow
+from .measures.estimation.results import Estimate as Estimate
+from .measures.estimation.results import EstimatedFlow as EstimatedFlow
 from .measures.fitting import fit as fit
 from .plots.animation import animate as animate
 from .plots.basin_map import plot_basins as plot_basins

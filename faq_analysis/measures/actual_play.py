@@ -3,6 +3,7 @@
 import numpy as np
 
 from faq_agents import Recording
+from faq_analysis.measures.inputs import check_recording
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 
@@ -13,7 +14,7 @@ def time_averaged_play(recording: Recording) -> PerPlayer:
     """Each action's share of its player's rounds so far: (start, run, record, action)."""
     shares = _joint_shares(recording)
     players = range(LEADING_AXES, shares.ndim)
-    return tuple(shares.sum(axis=tuple(axis for axis in players if axis != own)) for own in players)
+    return tuple(shares.sum(axis=tuple(axis for axis in players if axis != kept)) for kept in players)
 
 
 def mean_rewards(recording: Recording) -> PerPlayer:
@@ -45,6 +46,7 @@ def _earned(shares: Floats, game: Game) -> PerPlayer:
 
 
 def _joint_shares(recording: Recording) -> Floats:
+    check_recording(recording)
     if recording.play_counts is None:
         raise ValueError("the recording has no counts of play: make it with count_play=True (--count-play)")
     rounds = np.where(recording.steps > 0, recording.steps, np.nan)

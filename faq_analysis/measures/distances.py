@@ -14,7 +14,7 @@ MOST_PAIRS_AT_ONCE = 2**20
 def squared_distance(first: Sequence[Floats], second: Sequence[Floats]) -> Floats:
     """The mean, over players, of their squared total variation distance. Leading axes broadcast."""
     each = (np.einsum("...a->...", abs(one - other)) / 2 for one, other in zip(first, second, strict=True))
-    return np.asarray(sum(own**2 for own in each)) / len(first)
+    return np.asarray(sum(distance**2 for distance in each)) / len(first)
 
 
 def distance_to_curve(layout: Layout, points: Floats, curve: Floats) -> Floats:
@@ -32,5 +32,5 @@ def distance_to_curve(layout: Layout, points: Floats, curve: Floats) -> Floats:
 
 
 def _nearest(layout: Layout, points: Floats, curve: Floats) -> Indices:
-    squares = sum(cdist(points[:, own], curve[:, own], "cityblock") ** 2 for own in layout.slices)
+    squares = sum(cdist(points[:, actions], curve[:, actions], "cityblock") ** 2 for actions in layout.slices)
     return np.argmin(squares, axis=1)

@@ -25,7 +25,7 @@ def fit(recording: Recording, flow: Flow | None = None) -> pd.DataFrame:
     """A table with a row per start. A column that does not apply holds NaN.
 
     `flow` defaults to the one that the recording's rules imply. Its time is counted in steps, and its
-    path begins at the first record's mean policy.
+    path begins at the first record's mean policy. With no rate it takes the rules', or else the best one.
 
     - rmse: root mean square, over records, of the distance from the mean of the runs to the flow's path.
     - run_rmse: the same for each run alone, averaged.

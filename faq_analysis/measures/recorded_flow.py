@@ -5,14 +5,20 @@ import warnings
 import numpy as np
 
 from faq_agents import Recording
+from faq_analysis.measures.estimation.estimator import at_best_rate, make_estimate, recorded_leniency
+from faq_analysis.measures.estimation.results import EstimatedFlow
+from faq_analysis.measures.estimation.unknowns import flow_at_temperature
+from faq_analysis.measures.inputs import check_recording
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.implied import implied_flow
 
 
 def flow_for(recording: Recording, flow: Flow | None) -> Flow | None:
-    """`flow` if given; else the flow that the recording's rules imply, if any, with time in steps."""
-    if not isinstance(recording, Recording):
-        raise TypeError(f"recording must be a Recording, not {recording!r}")
+    """`flow` if given; else the flow that the recording's rules imply, if any. Its time is in steps.
+
+    A flow that was given no rate takes the rules', or else the one that fits best.
+    """
+    check_recording(recording)
     if flow is None:
         return implied_flow(recording.game, recording.rules)
     if not isinstance(flow, Flow):
@@ -21,4 +27,30 @@ def flow_for(recording: Recording, flow: Flow | None) -> Flow | None:
         raise ValueError(f"the flow is of {flow.game!r}, but the recording is of {recording.game!r}")
     if not np.array_equal(flow.game.payoffs, recording.game.payoffs):
         warnings.warn(f"the flow's {flow.game!r} has other payoffs than {recording.game!r}", stacklevel=3)
-    return flow
+    if flow.has_rate:
+        return flow
+    return _at_recorded_rate(recording, flow) or at_best_rate(recording, flow)
+
+
+def flow_with(recording: Recording, temperature: float | None, rate: float | None) -> Flow | None:
+    """The flow that the recording's rules imply, if any, with these values in place of theirs.
+
+    It is an `EstimatedFlow` if its rate had to be estimated.
+    """
+    if temperature is None:
+        flow = implied_flow(recording.game, recording.rules)
+        if flow is None and rate is not None:
+            raise ValueError("no recorded rules give a temperature, so --rate needs --temperature")
+        return flow if flow is None or rate is None else flow.with_rate(rate)
+    flow = flow_at_temperature(recording.game, temperature, recorded_leniency(recording))
+    if rate is not None:
+        return flow.with_rate(rate)
+    return _at_recorded_rate(recording, flow) or EstimatedFlow.of(
+        make_estimate(recording, None, temperature, same_rate=True)
+    )
+
+
+def _at_recorded_rate(recording: Recording, flow: Flow) -> Flow | None:
+    """Only a flow of the kind that the rules imply shares their unit of time."""
+    implied = implied_flow(recording.game, recording.rules)
+    return flow.with_rate(implied.rate) if implied is not None and type(flow) is type(implied) else None

@@ -10,7 +10,6 @@ from faq_analysis.cli.terminal import print_note, print_table, print_written
 
 if TYPE_CHECKING:
     from faq_agents import Recording
-    from faq_analysis.theory.flows import Flow
 
 
 def overlay(
@@ -19,7 +18,10 @@ def overlay(
         str | None, Option(metavar="GAME", help="A CSV's game: a catalogue name, or a .nfg or .toml file.")
     ] = None,
     temperature: Annotated[
-        float | None, Option(help="The flow's temperature. [default: the recorded rules', or no flow]")
+        float | None,
+        Option(
+            help="The flow's, or 0 for the plain replicator. [default: the recorded rules', or no flow]"
+        ),
     ] = None,
     rate: Annotated[
         float | None, Option(help="The flow's time per step. [default: the recorded rules', or the best fit]")
@@ -33,12 +35,18 @@ def overlay(
     """
     from faq_analysis.experiments.folders import ResultsFolder, folder_name
     from faq_analysis.experiments.settings import describe_game, digest_file
+    from faq_analysis.measures.estimation.results import EstimatedFlow
     from faq_analysis.measures.fitting import fit
+    from faq_analysis.measures.recorded_flow import flow_with
     from faq_analysis.plots import overlays
     from faq_analysis.plots.canvas.style import figure_of
 
     recording = _read(file, game)
-    flow = _flow(recording, temperature, rate)
+    flow = flow_with(recording, temperature, rate)
+    if isinstance(flow, EstimatedFlow):
+        print_note(f"The flow fits best with --rate {flow.rate[0]:.4g} (± {flow.rate_error[0]:.1%})")
+        for doubt in flow.doubts:
+            print_note(f"In doubt: {doubt}")
     settings = {
         "game": describe_game(recording.game),
         "file_sha256": digest_file(file),
@@ -69,26 +77,3 @@ def _read(file: Path, game: str | None) -> "Recording":
     if game is None:
         raise ValueError(f"{file} is not a .npz recording, and a CSV of policies needs --game")
     return read_policies(file, game)
-
-
-def _flow(recording: "Recording", temperature: float | None, rate: float | None) -> "Flow | None":
-    """The flow that the recorded rules imply, with the options in place of their values."""
-    from faq_analysis.measures.rate_estimation import estimate_rate
-    from faq_analysis.measures.recorded_flow import flow_for
-    from faq_analysis.theory.flows import ReplicatorEntropy
-
-    if isinstance(implied := flow_for(recording, None), ReplicatorEntropy):
-        return ReplicatorEntropy(
-            recording.game,
-            implied.temperature if temperature is None else temperature,
-            implied.rate if rate is None else rate,
-            implied.leniency,
-        )
-    if temperature is None:
-        if rate is not None:
-            raise ValueError("no recorded rules give a temperature, so --rate needs --temperature")
-        return None
-    if rate is None:
-        rate = estimate_rate(recording, temperature)
-        print_note(f"The flow fits best with --rate {rate:.4g}")
-    return ReplicatorEntropy(recording.game, temperature, rate)
