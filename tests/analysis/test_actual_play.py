@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 
 from faq_agents import QLearning, Recording, simulate
+from faq_analysis import estimate_flow, fit
 from faq_analysis.measures.actual_play import mean_rewards, regret, time_averaged_play
 from faq_env import load_game
 from tests.support import games
@@ -34,3 +35,9 @@ def test_regret_is_that_of_the_rounds_one_by_one(game):
 def test_without_counts_the_error_names_the_option():
     with pytest.raises(ValueError, match="count_play=True"):
         regret(simulate("stag_hunt", QLearning(), steps=1))
+
+
+@pytest.mark.parametrize("measure", [regret, mean_rewards, time_averaged_play, fit, estimate_flow])
+def test_a_file_name_is_not_taken_for_a_recording(measure):
+    with pytest.raises(TypeError, match=r"must be a Recording, not 'run\.npz'"):
+        measure("run.npz")

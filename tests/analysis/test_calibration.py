@@ -92,7 +92,9 @@ def test_an_estimate_is_right_or_doubted(source):
     assert len(trusted) >= len(trials) / 3
 
 
-@pytest.mark.parametrize(("game", "q_level"), zip(paper.GAMES, ["optimistic", "neutral", "pessimistic"], strict=True))
+@pytest.mark.parametrize(
+    ("game", "q_level"), list(zip(paper.GAMES, ["optimistic", "neutral", "pessimistic"], strict=True))
+)
 def test_the_papers_setting_carries_no_doubt(game, q_level):
     flow = estimate_flow(simulate(game, paper.RULES["faq"], paper.STARTS, q_level, seed=0))
     assert flow.doubts == ()

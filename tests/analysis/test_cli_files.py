@@ -4,16 +4,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.image import imread
 
 import faq_env
-from faq_agents import FAQ, Recording, simulate
+from faq_agents import FAQ, simulate
 from faq_analysis import ReplicatorEntropy, fit
 from faq_analysis.cli import main
-from faq_analysis.measures.rate_estimation import estimate_rate
 
 CSV = "--game matching_pennies --temperature 0.1"
 
@@ -79,14 +77,6 @@ def test_without_a_rate_the_fit_is_at_least_as_good_as_with_the_true_one(recordi
     assert faq(f"overlay log.csv {CSV} --out found") == 0
     assert "fits best with --rate" in capsys.readouterr().err
     assert (saved_fit("found").rmse ** 2).sum() <= (fit(recording).rmse ** 2).sum()
-
-
-@pytest.mark.parametrize("game", ["prisoners_dilemma", "matching_pennies"])
-@pytest.mark.parametrize("rate", [3e-7, 2e-4, 1.7e-3, 5e-3])
-def test_the_rate_of_an_exact_path_is_found(game, rate):
-    flow, steps = ReplicatorEntropy(game, 0.1, rate), np.arange(0, 1001, 20)
-    path = tuple(policy[:, None] for policy in flow.trajectory([(0.8, 0.3)], steps))
-    assert estimate_rate(Recording(flow.game, steps, path), 0.1) == pytest.approx(rate, rel=1e-3)
 
 
 @pytest.mark.usefixtures("files")

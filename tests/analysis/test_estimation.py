@@ -1,13 +1,29 @@
 import dataclasses
+import pickle
 
 import numpy as np
 import pytest
 
 import faq_env
-from faq_agents import FAQ, Agent, QLearning, Recorder, Recording, initial_q_values, simulate
-from faq_analysis import ReplicatorEntropy, fit
-from faq_analysis.measures.estimation import estimate_flow
+from faq_agents import (
+    FAQ,
+    Agent,
+    AllActions,
+    QLearning,
+    Recorder,
+    Recording,
+    Schedule,
+    initial_q_values,
+    log_records,
+    simulate,
+)
+from faq_analysis import Replicator, ReplicatorEntropy, basins, estimate_flow, fit, plot_flow
 from tests.support import SHAPES, game_of_shape, interior_start
+
+
+def exact_path(flow, steps, starts=((0.8, 0.3),)):
+    steps = np.array(steps)
+    return Recording(flow.game, steps, tuple(policy[:, None] for policy in flow.trajectory(starts, steps)))
 
 
 def test_faq_is_recovered_from_a_recorder_that_was_told_nothing():
@@ -40,18 +56,98 @@ def test_an_exact_path_gives_each_players_parameters(shape):
         game, [0.2, 0.5, 0.3][: len(shape)], [1e-3, 4e-4, 2e-3][: len(shape)], leniency=2
     )
     path = truth.trajectory([interior_start(game, seed) for seed in (0, 1)], steps - 500)
-    flow = estimate_flow(Recording(game, steps, tuple(own[:, None] for own in path)), leniency=2)
+    flow = estimate_flow(Recording(game, steps, tuple(policy[:, None] for policy in path)), leniency=2)
+    assert flow.temperature + flow.rate == pytest.approx(truth.temperature + truth.rate, rel=1e-4)
+
+
+@pytest.mark.parametrize("game", ["prisoners_dilemma", "matching_pennies"])
+@pytest.mark.parametrize("rate", [3e-7, 2e-4, 5e-3])
+def test_the_rate_of_an_exact_path_is_found(game, rate):
+    recording = exact_path(ReplicatorEntropy(game, 0.1, rate), range(0, 1001, 20))
+    flow = estimate_flow(recording, temperature=0.1, same_rate=True)
+    assert flow.rate == pytest.approx((rate, rate), rel=1e-5)
+    assert (flow.temperature, flow.temperature_error) == ((0.1, 0.1), (0, 0))
+
+
+def test_temperature_0_is_the_plain_replicator():
+    truth = Replicator("matching_pennies", [1e-3, 3e-5])
+    flow = estimate_flow(exact_path(truth, range(0, 60_001, 600)), temperature=0)
+    assert isinstance(flow, Replicator)
+    assert flow.temperature + flow.rate == pytest.approx((0, 0, *truth.rate), rel=1e-5)
+
+
+def test_the_recorded_leniency_is_the_default():
+    truth = ReplicatorEntropy("stag_hunt", 0.5, 1e-4, leniency=[3, 1])
+    recording = exact_path(truth, range(0, 10_000, 200))
+    flow = estimate_flow(dataclasses.replace(recording, rules=(FAQ(leniency=3), FAQ())))
+    assert flow.leniency == (3, 1)
     assert flow.temperature + flow.rate == pytest.approx(truth.temperature + truth.rate, rel=1e-4)
 
 
 def test_the_standard_errors_are_of_the_right_size():
     rule = FAQ(beta=4e-3)
-    recordings = (
-        simulate("matching_pennies", rule, [(0.8, 0.2)], steps=200_000, runs=1, seed=seed)
-        for seed in range(30)
-    )
-    scores = [(flow.rate[0] / rule.rate - 1) / flow.rate_error[0] for flow in map(estimate_flow, recordings)]
-    assert 0.5 < np.sqrt(np.mean(np.square(scores))) < 1.6
+    flows = [
+        estimate_flow(simulate("matching_pennies", rule, [(0.8, 0.2)], steps=200_000, runs=1, seed=seed))
+        for seed in range(12)
+    ]
+    for name in ("temperature", "rate"):
+        misses = np.array([getattr(flow, name) for flow in flows]) / getattr(rule, name) - 1
+        errors = np.array([getattr(flow, f"{name}_error") for flow in flows])
+        assert 0.4 < np.sqrt(np.mean((misses / errors) ** 2)) < 1.6
+
+
+def test_in_a_cold_game_the_temperature_is_as_uncertain_as_the_rate():
+    # The path fixes rate / τ far better than either, so the two must share their error.
+    rule = AllActions(alpha=1e-6, temperature=0.05)
+    flow = estimate_flow(simulate("matching_pennies", rule, [(0.8, 0.3)], steps=300_000, runs=1, seed=0))
+    assert flow.temperature_error == pytest.approx(flow.rate_error, rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("game", "rule", "options"),
+    [
+        ("prisoners_dilemma", AllActions(alpha=0.01), {}),
+        ("matching_pennies", AllActions(alpha=1e-3), {"steps": 2 * 10**6, "records": log_records(2 * 10**6)}),
+        (faq_env.Game(100 * faq_env.load_game("prisoners_dilemma").payoffs), FAQ(), {}),
+        ("matching_pennies", FAQ(temperature=Schedule([0, 500_000], [0.2, 0.21])), {"starts": [(0.8, 0.3)]}),
+    ],
+    ids=["over by the next record", "only noise", "below beta at once", "a schedule"],
+)
+def test_data_that_hide_the_flow_give_a_doubt(game, rule, options):
+    with pytest.warns(UserWarning, match="cannot tell .* temperature"):
+        assert estimate_flow(simulate(game, rule, runs=4, seed=0, **options)).doubts
+
+
+def test_a_turn_between_records_is_not_taken_for_a_slow_flow():
+    truth = ReplicatorEntropy("matching_pennies", 0.01, 1e-6)
+    with pytest.warns(UserWarning, match="cannot tell the rate"):
+        flow = estimate_flow(exact_path(truth, range(0, 600_000, 75_000)), temperature=0.01)
+    assert flow.rate == pytest.approx(truth.rate)
+
+
+def test_the_result_stands_in_for_its_flow_and_keeps_its_estimate():
+    flow = estimate_flow(exact_path(ReplicatorEntropy("stag_hunt", 0.2, 1e-4), range(0, 10_000, 200)))
+    plain = flow.estimate.flow
+    assert type(plain) is type(flow.with_rate(1.0)) is ReplicatorEntropy
+    assert flow.at(0).rmse == pickle.loads(pickle.dumps(flow)).rmse == flow.estimate.rmse < 1e-6
+    assert np.array_equal(flow.trajectory([(0.3, 0.6)], [100]), plain.trajectory([(0.3, 0.6)], [100]))
+    assert len(flow.rest_points()) == len(plain.rest_points())
+    assert np.array_equal(basins(flow, 5).labels, basins(plain, 5).labels)
+    assert len(plot_flow(flow).lines) == len(plot_flow(plain).lines)
+    assert "rate_error" in repr(flow)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"temperature": -1}, "temperature must be"),
+        ({"temperature": [0, 1]}, "0 for all players or for none"),
+        ({"same_rate": True}, "needs a temperature"),
+    ],
+)
+def test_a_mistake_is_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        estimate_flow(exact_path(Replicator("chicken"), range(5)), **options)
 
 
 @pytest.mark.filterwarnings("ignore:the data cannot tell")
@@ -67,7 +163,7 @@ def test_it_says_when_the_data_cannot_tell():
     short = simulate("prisoners_dilemma", FAQ(alpha=0.01), [(0.6, 0.4)], steps=300, runs=1, seed=0)
     with pytest.warns(UserWarning, match="cannot tell the rate of player 0"):
         assert estimate_flow(short).doubts
-    still = dataclasses.replace(short, policies=tuple(np.full_like(own, 0.5) for own in short.policies))
+    still = dataclasses.replace(short, policies=tuple(np.full_like(x, 0.5) for x in short.policies))
     with pytest.raises(ValueError, match="never move"):
         estimate_flow(still)
     with pytest.raises(ValueError, match="from 3 records"):

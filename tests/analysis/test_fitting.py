@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from faq_agents import FAQ, AllActions, QLearning, Recording, RepeatedUpdate, Schedule, simulate
-from faq_analysis import ReplicatorEntropy, fit
+from faq_analysis import Replicator, ReplicatorEntropy, fit
 from faq_env import Game, load_game
 from tests.support import assert_mean_within_sampling_error, game_of_shape, interior_start
 
@@ -44,7 +44,7 @@ def test_every_column_by_hand():
 def test_path_distance_forgives_another_speed(game, speed):
     flow, steps = ReplicatorEntropy(game, rate=1e-3), np.arange(0, 400, 7)
     path = flow.trajectory([interior_start(game, 3)], steps * speed)
-    row = fit(Recording(game, steps, tuple(own[:, None] for own in path)), flow).iloc[0]
+    row = fit(Recording(game, steps, tuple(policy[:, None] for policy in path)), flow).iloc[0]
     assert row.rmse > 0.05
     assert row.path_distance < 1e-5
     assert row[["sampling_error", "below_beta", "mean_field_rmse"]].isna().all()
@@ -131,3 +131,26 @@ def test_a_flow_must_be_implied_or_fit_the_game():
         fit(recording, ReplicatorEntropy("chicken"))
     with pytest.raises(ValueError, match="2×3"):
         fit(recording, ReplicatorEntropy(game_of_shape((2, 3))))
+
+
+def test_a_flow_with_no_rate_takes_the_rules_or_the_best():
+    recording = simulate("matching_pennies", FAQ(), [(0.8, 0.2)], runs=4, seed=0)
+    flow, implied = ReplicatorEntropy("matching_pennies", temperature=0.1), fit(recording)
+    assert fit(recording, flow).equals(implied)
+    assert fit(dataclasses.replace(recording, rules=None), flow).rmse[0] <= implied.rmse[0]
+    assert fit(recording, flow.with_rate(1e-5)).rmse[0] > 0.1
+
+
+def test_a_flow_in_other_units_does_not_take_the_rules_rate():
+    # So cold a learner follows the plain replicator, at its rate over its temperature.
+    rule = AllActions(alpha=1e-8, temperature=1e-4)
+    recording = simulate("matching_pennies", rule, [(0.8, 0.4)], steps=50_000, seed=0)
+    converted = fit(recording, Replicator("matching_pennies", rate=1e-4)).rmse[0]
+    assert fit(recording, Replicator("matching_pennies")).rmse[0] <= converted < 0.01
+
+
+@pytest.mark.parametrize("records", [1, 2, 9])
+def test_policies_that_stand_still_fit_a_flow_with_no_rate(records):
+    still = (np.full((1, 1, records, 2), 0.5),) * 2
+    recording = Recording(load_game("prisoners_dilemma"), np.arange(records), still)
+    assert not fit(recording, Replicator(recording.game)).rmse[0] > 1e-6

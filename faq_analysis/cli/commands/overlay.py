@@ -19,9 +19,7 @@ def overlay(
     ] = None,
     temperature: Annotated[
         float | None,
-        Option(
-            help="The flow's, or 0 for the plain replicator. [default: the recorded rules', or no flow]"
-        ),
+        Option(help="The flow's, or 0 for the plain replicator. [default: the recorded rules', or no flow]"),
     ] = None,
     rate: Annotated[
         float | None, Option(help="The flow's time per step. [default: the recorded rules', or the best fit]")

@@ -151,4 +151,4 @@ def _biases(flow: Flow, track: Track, hops: Hops) -> list[Floats]:
 
 def _forgetting(flow: Flow, layout: Layout) -> Floats:
     """The share of each logit that exploration removes in a step."""
-    return layout.per_action(np.array(flow.rate)) * isinstance(flow, ReplicatorEntropy)
+    return layout.per_action(np.array(flow.rate).tolist()) * isinstance(flow, ReplicatorEntropy)

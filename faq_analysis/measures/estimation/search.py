@@ -24,6 +24,8 @@ SOLVER_PRECISION = 1e-18
 STRIDE = 2.0
 # Another round follows one that went the whole stride, if it cut the squared misses to this share.
 PROGRESS = 0.9
+# So many rounds may end short of both a minimum and the stride. The errors show a search that gave up.
+MOST_CRAWLS = 3
 
 
 def closest(unknowns: Unknowns, track: Track) -> Floats:
@@ -91,24 +93,27 @@ def _refine(unknowns: Unknowns, track: Track, logs: Floats) -> Floats:
     def misses(change: Floats, origin: Floats, reached: Track, unit: float = 1.0) -> Floats:
         return reached.misses(reached.path(unknowns.flow(origin + change))).ravel() / unit
 
-    while True:
+    crawls = 0
+    while crawls < MOST_CRAWLS:
         reached, unchanged = track.within_reach(unknowns.flow(logs), FITTED_TURNS), np.zeros(len(logs))
         before = float(np.linalg.norm(misses(unchanged, logs, reached)))
         if before**2 < SOLVER_PRECISION:
-            return logs
+            break
         # SciPy's nudges and first step are relative to the point, so the point is kept away from zero.
         found = least_squares(
             lambda shifted, *rest: misses(shifted - 1, *rest),
             unchanged + 1,
             bounds=(1 - STRIDE, 1 + STRIDE),
             args=(logs, reached, before),
-            diff_step=1e-5,
+            diff_step=np.full(len(logs), 1e-5),
             ftol=1e-5,
             xtol=1e-7,
             gtol=1e-12,
             max_nfev=20,
         )
         logs = logs + found.x - 1
-        unfinished = found.status == 0 or abs(found.x - 1).max() > 0.9 * STRIDE
-        if not unfinished or 2 * found.cost > PROGRESS:
-            return logs
+        whole_stride, out_of_tries = abs(found.x - 1).max() > 0.9 * STRIDE, found.status == 0
+        if 2 * found.cost > PROGRESS or not (whole_stride or out_of_tries):
+            break
+        crawls += not whole_stride
+    return logs

@@ -1,0 +1,61 @@
+"""How `faq overlay` finds its flow."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+
+from faq_agents import AllActions, Recording, simulate
+from faq_analysis import ReplicatorEntropy
+from faq_analysis.cli import main
+from faq_env import load_game
+
+GAME = load_game("matching_pennies")
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
+
+def write_log(steps, policies):
+    recording = Recording(GAME, np.array(steps), tuple(policy[None, None] for policy in policies))
+    recording.to_frame().to_csv("log.csv", index=False, float_format="%.6g")
+
+
+def overlay(options, capsys):
+    """The rate that was printed, the rmse that was saved, and all notes."""
+    assert main(f"overlay {options} --out out".split()) == 0
+    notes = capsys.readouterr().err
+    return float(re.search(r"--rate (\S+)", notes)[1]), pd.read_csv("out/fit.csv").rmse[0], notes
+
+
+def test_a_record_long_after_the_others_does_not_limit_the_rate(capsys):
+    steps = [*range(0, 2001, 100), 10**6]
+    write_log(steps, np.array(ReplicatorEntropy(GAME, 0.1, 1e-3).trajectory([(0.8, 0.2)], steps))[:, 0])
+    rate, rmse, notes = overlay("log.csv --game matching_pennies --temperature 0.1", capsys)
+    assert (rate, rmse < 1e-6, "doubt" in notes) == (1e-3, True, False)
+
+
+@pytest.mark.parametrize(("temperature", "expected"), [(1e-6, 1e-9), (0, 1e-3)])
+def test_hedge_follows_a_cold_flow_or_the_plain_replicator(temperature, expected, capsys):
+    logits, policies = np.log([[0.7, 0.3], [0.4, 0.6]]), []
+    for _ in range(6001):
+        policies.append(softmax(logits, axis=1))
+        row, column = policies[-1]
+        logits += 1e-3 * np.array([GAME.payoffs[0] @ column, row @ GAME.payoffs[1]])
+    write_log(range(0, 6001, 300), np.swapaxes(policies[::300], 0, 1))
+    rate, rmse, notes = overlay(f"log.csv --game matching_pennies --temperature {temperature}", capsys)
+    assert rate == pytest.approx(expected, rel=1e-3)
+    assert (rmse < 1e-3, "doubt" in notes) == (True, False)
+
+
+def test_the_plain_replicator_does_not_take_the_rate_of_boltzmann_learners(capsys):
+    rule = AllActions(alpha=1e-8, temperature=1e-4)
+    simulate(GAME, rule, [(0.8, 0.4)], steps=50_000, seed=0).save("run.npz")
+    assert overlay("run.npz --temperature 0", capsys)[0] == pytest.approx(1e-4, rel=0.02)
+
+
+def test_doubts_are_printed(capsys):
+    write_log([0, 100, 200], np.array([[[0.8, 0.2], [0.5, 0.5], [0.5, 0.5]]] * 2))
+    notes = overlay("log.csv --game matching_pennies --temperature 0.1", capsys)[2]
+    assert "In doubt: the data cannot tell the rate" in notes
