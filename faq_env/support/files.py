@@ -1,15 +1,29 @@
 """Reading users' text files, and writing files so that a failure never damages what was there."""
 
 import os
+import platform
+import re
+import sys
+import time
 import uuid
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+CAN_LOCK = sys.platform != "win32"
+if CAN_LOCK:
+    import fcntl
 
 PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 64_000_000
+
+MACHINE = f"{zlib.crc32(os.fsencode(platform.node())):08x}"
+DRAFT_NAME = re.compile(r"\.faq-draft-(?P<machine>[0-9a-f]{8})-[0-9a-f]{32}\.tmp")
+# In seconds. Another machine's lock may not show on a shared disk, so its draft must also be this old.
+SURELY_ABANDONED = 24 * 3600
 
 
 @contextmanager
@@ -33,17 +47,55 @@ def reading_text(path: PathLike, contents: str) -> Iterator[str]:
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` only once the block has finished without error."""
     target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    _remove_abandoned_drafts(target.parent)
     try:
-        with open(draft, "xb") as file:
+        with _locked_draft(target.parent) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
+            if not CAN_LOCK:
+                file.close()  # Windows renames no open file.
+            os.replace(file.name, target)
     except OSError as error:
-        if error.errno and error.filename in (None, str(draft)):
+        if error.errno and (error.filename is None or DRAFT_NAME.search(str(error.filename))):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
-    finally:
-        if draft.exists():
+
+
+@contextmanager
+def _locked_draft(folder: Path) -> Iterator[BinaryIO]:
+    """A new hidden file, with a lock that the system frees if this process is killed."""
+    while True:
+        draft = folder / f".faq-draft-{MACHINE}-{uuid.uuid4().hex}.tmp"
+        try:
+            with open(draft, "xb") as file:
+                if CAN_LOCK:
+                    # On a disk without locks, no one can take it for abandoned either.
+                    with suppress(OSError):
+                        fcntl.flock(file, fcntl.LOCK_EX)
+                # Another writer may have removed it just before it was locked.
+                if draft.exists():
+                    yield file
+                    return
+        finally:
+            if draft.exists():
+                draft.unlink()
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Remove what killed writers left. Whatever cannot be checked or removed stays."""
+    with suppress(OSError):
+        for name in filter(None, map(DRAFT_NAME.fullmatch, os.listdir(folder))):
+            with suppress(OSError):
+                _remove_if_abandoned(folder / name[0], is_local=name["machine"] == MACHINE)
+
+
+def _remove_if_abandoned(draft: Path, is_local: bool) -> None:
+    if not (is_local and CAN_LOCK) and time.time() - draft.stat().st_mtime < SURELY_ABANDONED:
+        return
+    if CAN_LOCK:
+        with open(draft, "r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             draft.unlink()
+    else:
+        draft.unlink()
