@@ -1,11 +1,13 @@
 """Gambit's .nfg files, in the payoff form and the outcome form. docs/game-files.md gives the format."""
 
+import itertools
 import math
 import re
 import reprlib
 from array import array
 from collections.abc import Callable, Iterator
 from typing import NoReturn, TypeVar
+from urllib.parse import quote, unquote
 
 import numpy as np
 
@@ -19,6 +21,8 @@ Item = TypeVar("Item")
 # A quoted text, a word, or any other single character.
 TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[^\s{},"]+|\S', re.DOTALL)
 WHOLE = re.compile(r"\d{1,18}", re.ASCII)
+# It begins the comment in which we keep a title and labels that Gambit would refuse.
+EXACT_TEXTS = "Exact title and labels: "
 
 
 def parse(text: str, name: str) -> Game:
@@ -49,7 +53,7 @@ def parse(text: str, name: str) -> Game:
     if 0 < len(labels) < players:
         raise ValueError("expected the strategies of all players by name, or of all by number")
     if tokens.next.startswith('"'):
-        tokens.text()
+        title, labels = _exact_texts(tokens.text(), title, labels)
 
     read_cells = _outcome_form if tokens.next == "{" else _payoff_form
     cells = read_cells(tokens, players, math.prod(shape))
@@ -68,6 +72,9 @@ def lines(game: Game) -> Iterator[str]:
         yield "{"
         yield from (f"{{ {' '.join(map(_quoted, labels))} }}" for labels in game.actions)
         yield "}"
+    texts = [game.name, *itertools.chain(*game.actions)]
+    if any(text != _for_gambit(text) for text in texts):
+        yield f'"{EXACT_TEXTS}{" ".join(map(quote, texts))}"'
     yield ""
     for cell in game.payoffs.T.reshape(-1, game.players):
         yield " ".join(map(exact_number, cell.tolist()))
@@ -166,6 +173,28 @@ def _outcome_form(tokens: _Tokens, players: int, cells: int) -> Floats:
     return np.reshape(payoffs, (-1, players))[np.asarray(chosen)]
 
 
+def _for_gambit(text: str) -> str:
+    r"""The text without the control characters, stray spaces and backslashes that Gambit cannot read.
+
+    >>> print(_for_gambit(" $\\alpha$\t+  1\\"))
+    $\alpha$ + 1
+    """
+    words = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split()
+    return re.sub(r'\\(?=["\\])', "", " ".join(words)).rstrip("\\ ")
+
+
 def _quoted(text: str) -> str:
-    # A backslash is doubled only where it would be read as an escape, so that $\alpha$ stays as it is.
-    return '"' + re.sub(r'"|\\(?=["\\]|\Z)', r"\\\g<0>", text) + '"'
+    return '"' + _for_gambit(text).replace('"', r"\"") + '"'
+
+
+def _exact_texts(comment: str, title: str, labels: list[list[str]]) -> tuple[str, list[list[str]]]:
+    """The title and the labels, each as our comment keeps it unless it has been edited since."""
+    if not comment.startswith(EXACT_TEXTS):
+        return title, labels
+    kept = map(unquote, comment.removeprefix(EXACT_TEXTS).split(" "))
+
+    def restored(text: str) -> str:
+        exact = next(kept, text)
+        return exact if _for_gambit(exact) == text else text
+
+    return restored(title), [[restored(label) for label in row] for row in labels]

@@ -141,6 +141,14 @@ def test_awkward_games_survive_too(folder, suffix):
     assert "+" not in path.read_text("utf-8")
 
 
+def test_labels_that_gambit_refuses_are_written_tidied_and_an_edit_of_them_counts(folder):
+    path = folder / "untidy.nfg"
+    save_game(Game([[1, 2, 3]], actions=[[" a\t\u00a0b\n", "c\x01\\", " d"]]), path)
+    assert '{ "a b" "c" "d" }' in path.read_text("utf-8")
+    edited = read(path, path.read_text("utf-8").replace('"c"', '"e"'))
+    assert edited.actions == ((" a\t\u00a0b\n", "e", " d"),)
+
+
 @pytest.mark.parametrize(
     ("suffix", "text", "message"),
     [
