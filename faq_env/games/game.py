@@ -132,7 +132,11 @@ def payoff_table(game: Game) -> str:
 
 def check_players(players: int) -> None:
     if not 1 <= players <= MAX_PLAYERS:
-        raise ValueError(f"a game has 1 to {MAX_PLAYERS} players, not {players}")
+        most = max(count for count in range(MAX_PLAYERS) if count * 2**count <= MAX_PAYOFFS)
+        raise ValueError(
+            f"a game has 1 to {MAX_PLAYERS} players, not {players}. With two actions each, "
+            f"its limit of {MAX_PAYOFFS:,} payoffs allows {most}"
+        )
 
 
 def check_size(shape: Sequence[int]) -> None:
