@@ -98,4 +98,4 @@ def _places(values: pd.Index, names: Sequence[Any]) -> Indices:
     spell = plain if len(set(map(plain, names))) == len(names) else str
     places = pd.Series(range(len(names)), [spell(name) for name in names])
     places = places[~places.index.duplicated(keep=False)]
-    return places.reindex([spell(value) for value in values], fill_value=-1).to_numpy(np.intp)
+    return places.reindex([spell(value) for value in values], fill_value=-1).to_numpy().astype(np.intp)

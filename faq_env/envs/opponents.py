@@ -6,10 +6,10 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from gymnasium.spaces import Discrete
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from faq_env.games.game import Game
-from faq_env.support.arrays import Floats
+from faq_env.support.arrays import Floats, Indices
 from faq_env.support.checks import checked_policy
 
 
@@ -64,6 +64,34 @@ def draw_seed(generator: np.random.Generator) -> int:
 def opponents_generator(np_random: np.random.Generator) -> np.random.Generator:
     """A stream apart from `np_random`, which is the very stream of a learner that has the same seed."""
     return np.random.default_rng(draw_seed(np_random))
+
+
+class CopyStreams:
+    """A uniform number for each copy of an environment. Copies that were seeded together share a generator.
+
+    A generator keeps drawing for copies that have since got another, so that the rest see no change.
+    """
+
+    def __init__(self, copies: int) -> None:
+        self._copies = copies
+        self._streams: list[tuple[np.random.Generator, Indices]] = []
+
+    def assign(self, generator: np.random.Generator, chosen: NDArray[np.bool_]) -> None:
+        streams = [*self._streams, (generator, np.flatnonzero(chosen))]
+        served = np.zeros(self._copies, bool)
+        self._streams = []
+        for stream, copies in reversed(streams):
+            if not served[copies].all():
+                self._streams.insert(0, (stream, copies))
+                served[copies] = True
+
+    def uniform(self) -> Floats:
+        if len(self._streams) == 1:
+            return self._streams[0][0].random(self._copies)
+        draws = np.empty(self._copies)
+        for stream, copies in self._streams:
+            draws[copies] = stream.random(len(copies))
+        return draws
 
 
 def needs_action_rewards(learner: Learner) -> bool:

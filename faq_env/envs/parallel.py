@@ -17,6 +17,7 @@ Observation = NDArray[np.float32]
 Infos = dict[str, dict[str, Any]]
 
 NO_EPISODE = "the episode has ended or has not begun: call reset() before step()"
+DEFAULT_CYCLES = 100
 
 
 def agent_names(game: Game) -> list[str]:
@@ -30,6 +31,14 @@ def seat_space(players: int) -> Box:
 
 def is_seat_space(space: object) -> bool:
     return isinstance(space, Box) and space == seat_space(space.low.size)
+
+
+def episode_length(max_cycles: int | None, max_episode_steps: int | None) -> int:
+    """The rounds in an episode, from our argument and Gymnasium's, in which −1 means none."""
+    limits = [] if max_cycles is None else [whole_number("max_cycles", max_cycles, least=1)]
+    if max_episode_steps not in (None, -1):
+        limits.append(whole_number("max_episode_steps", max_episode_steps, least=1))
+    return min(limits, default=DEFAULT_CYCLES)
 
 
 class EpisodeLength:
@@ -64,7 +73,7 @@ class MatrixGameEnv(EpisodeLength, ParallelEnv):
     def __init__(
         self,
         game: GameLike = "prisoners_dilemma",
-        max_cycles: int = 100,
+        max_cycles: int = DEFAULT_CYCLES,
         one_shot: bool = False,
         full_feedback: bool = False,
         render_mode: str | None = None,
@@ -92,6 +101,7 @@ class MatrixGameEnv(EpisodeLength, ParallelEnv):
         self._flags = tuple(dict.fromkeys(self.possible_agents, flag) for flag in (False, True))
         self._rounds = 0
         self._last_cell = 0
+        self.np_random = np.random.default_rng()
 
     def observation_space(self, agent: str) -> Box:
         return self.observation_spaces[agent]
@@ -102,11 +112,16 @@ class MatrixGameEnv(EpisodeLength, ParallelEnv):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], Infos]:
-        """Begin an episode. The game has no chance in it, so `seed` seeds the action spaces only."""
+        """Begin an episode. The game has no chance in it, so `seed` serves only others.
+
+        It seeds the action spaces, and `np_random`, from which wrappers such as SuperSuit's draw.
+        """
         if seed is not None:
-            seeds = np.random.SeedSequence(whole_number("seed", seed)).generate_state(self.game.players)
-            for space, own_seed in zip(self.action_spaces.values(), seeds.tolist(), strict=True):
-                space.seed(own_seed)
+            sequence = np.random.SeedSequence(whole_number("seed", seed))
+            *space_seeds, wrapper_seed = sequence.generate_state(self.game.players + 1).tolist()
+            for space, space_seed in zip(self.action_spaces.values(), space_seeds, strict=True):
+                space.seed(space_seed)
+            self.np_random = np.random.default_rng(wrapper_seed)
         self.agents = self.possible_agents.copy()
         self._rounds = 0
         observations = {agent: seat.copy() for agent, seat, _ in self._players}

@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from faq_env.envs.opponents import (
+    CopyStreams,
     Opponents,
     draw_seed,
     opponents_generator,
@@ -19,7 +20,7 @@ from faq_env.envs.opponents import (
     teach,
     thresholds,
 )
-from faq_env.envs.parallel import NO_EPISODE, EpisodeLength, Observation, seat_space
+from faq_env.envs.parallel import NO_EPISODE, EpisodeLength, Observation, episode_length, seat_space
 from faq_env.envs.rendering import RENDER_METADATA, checked_render_mode, render_round
 from faq_env.formats.loading import GameLike, load_game
 from faq_env.games.game import action_rewards
@@ -52,18 +53,19 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         game: GameLike = "prisoners_dilemma",
         player: int = 0,
         opponents: Opponents = None,
-        max_cycles: int = 100,
+        max_cycles: int | None = None,
         one_shot: bool = False,
         full_feedback: bool = False,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
     ) -> None:
         self.num_envs = copies = whole_number("num_envs", num_envs, least=1)
         if copies > MAX_COPIES:
             raise ValueError(f"num_envs must be at most {MAX_COPIES:,}, not {copies:,}")
         self.game = load_game(game)
         self.player = discrete_index("player", player, self.game.players)
-        self.max_cycles = max_cycles
+        self.max_cycles = episode_length(max_cycles, max_episode_steps)
         self.one_shot = true_or_false("one_shot", one_shot)
         self.full_feedback = true_or_false("full_feedback", full_feedback)
         self.render_mode = checked_render_mode(render_mode)
@@ -85,7 +87,8 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         learners = {seat: one for seat, one in seated.items() if not isinstance(one, np.ndarray)}
         self._learners = [copy.deepcopy(learners) for _ in range(copies)] if learners else []
         self.opponents = tuple(
-            [own[seat] for own in self._learners] if seat in learners else one for seat, one in seated.items()
+            [copied[seat] for copied in self._learners] if seat in learners else one
+            for seat, one in seated.items()
         )
 
         self._seats = np.eye(self.game.players, dtype=np.float32)
@@ -95,15 +98,18 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         self._cells = np.zeros(copies, np.intp)
         self._ended = np.zeros(copies, bool)
         self._begun = False
+        self._streams = CopyStreams(copies)
         self._reseed(np.random.default_rng(), ~self._ended)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
-        """Begin an episode in every copy, or in those that `options["reset_mask"]` marks."""
+        """Begin an episode in every copy, or in those that `options["reset_mask"]` marks.
+
+        A `seed` gives those copies new random numbers, and leaves the others as they were.
+        """
         chosen = self._checked_mask((options or {}).get("reset_mask"))
         if seed is not None:
             super().reset(seed=whole_number("seed", seed))
             self._reseed(self.np_random, chosen)
-            self.action_space.seed(draw_seed(self._generator))
         self._rounds[chosen] = 0
         self._ended[chosen] = False
         self._begun = True
@@ -114,7 +120,7 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         """Play one round in every copy. Everything returned is new, because wrappers write into it."""
         if not self._begun:
             raise RuntimeError(NO_EPISODE)
-        own_actions = self._checked_actions(actions)
+        learner_actions = self._checked_actions(actions)
         # A copy whose episode has ended spends this step on its reset, and plays no round.
         resetting = self._ended
         any_resetting = resetting.any()
@@ -124,7 +130,7 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
                 "call reset(options={'reset_mask': …}) before step()"
             )
 
-        joint = self._joint_actions(own_actions, resetting)
+        joint = self._joint_actions(learner_actions, resetting)
         self._cells = joint[0].copy()
         for count, played in zip(self.game.shape[1:], joint[1:], strict=True):
             self._cells *= count
@@ -158,16 +164,19 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         return tuple(render_round(self.game, self.render_mode, *last) for last in rounds)
 
     def _reseed(self, source: np.random.Generator, chosen: Flags) -> None:
-        self._generator = opponents_generator(source)
+        generator = opponents_generator(source)
+        self._streams.assign(generator, chosen)
         for learners in itertools.compress(self._learners, chosen):
             for learner in learners.values():
-                learner.reseed(draw_seed(self._generator))
+                learner.reseed(draw_seed(generator))
+        if chosen.all():
+            self.action_space.seed(draw_seed(generator))
 
-    def _joint_actions(self, own_actions: Indices, resetting: Flags) -> list[Indices]:
+    def _joint_actions(self, learner_actions: Indices, resetting: Flags) -> list[Indices]:
         """Each player's action in every copy."""
-        joint = {self.player: own_actions}
+        joint = {self.player: learner_actions}
         for seat, limits in self._thresholds.items():
-            joint[seat] = limits.searchsorted(self._generator.random(self.num_envs), side="right")
+            joint[seat] = limits.searchsorted(self._streams.uniform(), side="right")
         for seat in self._learners[0] if self._learners else ():
             name, count = f"the action of player_{seat}", self.game.shape[seat]
             joint[seat] = np.zeros(self.num_envs, np.intp)

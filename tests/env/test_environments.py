@@ -162,3 +162,13 @@ def test_the_picture_lights_the_action_of_each_player_and_keeps_labels_as_text()
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         faq_env.parallel_env(**options)
+
+
+@pytest.mark.parametrize("make", [faq_env.parallel_env, faq_env.env])
+def test_wrappers_find_a_generator_that_follows_the_seed(make):
+    def draw(seed):
+        env = make()
+        env.reset(seed=seed)
+        return env.unwrapped.np_random.random()
+
+    assert draw(None) != draw(0) == draw(0) != draw(1)

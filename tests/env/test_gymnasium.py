@@ -187,6 +187,48 @@ def test_gymnasiums_vector_wrappers_count_episodes_rightly():
     assert list(envs.return_queue) == [6, 10, 6, 10]
 
 
+@pytest.mark.parametrize(
+    ("options", "rounds"),
+    [
+        ({}, 100),
+        ({"max_episode_steps": 7}, 7),
+        ({"max_episode_steps": 130}, 130),
+        ({"max_episode_steps": -1}, 100),
+        ({"max_cycles": 120}, 120),
+        ({"max_cycles": 120, "max_episode_steps": 130}, 120),
+    ],
+)
+def test_max_episode_steps_sets_the_length_of_an_episode(options, rounds):
+    env = gymnasium.make(ID, **options)
+    for one, action in (
+        (env, 0),
+        (gymnasium.make(env.spec), 0),
+        (gymnasium.make_vec(ID, 1, **options), [0]),
+        (gymnasium.make_vec(ID, 1, "sync", **options), [0]),
+    ):
+        one.reset(seed=0)
+        assert np.flatnonzero([one.step(action)[3] for _ in range(rounds)]).tolist() == [rounds - 1]
+
+
+@pytest.mark.parametrize("opponent", [0.5, QLearningAgent(Discrete(2), temperature=5.0, seed=0)])
+def test_a_seeded_partial_reset_decides_its_copies_and_leaves_the_others_alone(opponent):
+    def rewards(first_seed, *masks):
+        envs = MatrixGameVectorEnv(3, opponents=[opponent])
+        envs.reset(seed=first_seed)
+        for seed, mask in enumerate(masks):
+            envs.reset(seed=seed, options={"reset_mask": np.array(mask, bool)})
+        return np.array([envs.step(envs.action_space.sample())[1] for _ in range(40)]).T
+
+    def same(first, second):
+        return (first == second).all(axis=1).tolist()
+
+    assert same(rewards(5), rewards(5, [0, 1, 0])) == [True, False, True]
+    assert same(rewards(5, [1, 1, 0]), rewards(5, [1, 1, 0], [1, 0, 0])) == [False, True, True]
+    # The learner's sampled actions differ, but a reward still tells whether the opponent cooperated.
+    if opponent == 0.5:
+        assert same(rewards(5, [0, 1, 0]) > 2, rewards(6, [0, 1, 0]) > 2) == [False, True, False]
+
+
 def test_max_cycles_may_be_assigned():
     env, envs = MatrixGameGymEnv(), MatrixGameVectorEnv()
     for one, action in ((env, 0), (envs, [0])):
