@@ -8,6 +8,7 @@ from .dynamics.lyapunov import lyapunov_exponents as lyapunov_exponents
 from .equilibria.nash import Equilibria as Equilibria
 from .equilibria.nash import Equilibrium as Equilibrium
 from .equilibria.nash import nash_equilibria as nash_equilibria
+from .experiments.experiment import Experiment as Experiment
 from .measures.actual_play import mean_rewards as mean_rewards
 from .measures.actual_play import regret as regret
 from .measures.actual_play import time_averaged_play as time_averaged_play
@@ -27,7 +28,7 @@ from .plots.time_series import plot_time_series as plot_time_series
 from .rest_points.points import IncompleteWarning as IncompleteWarning
 from .rest_points.points import RestPoint as RestPoint
 from .rest_points.points import RestPoints as RestPoints
-from .sweeps.running import sweep as sweep
+from .sweeps.tables import sweep as sweep
 from .theory.flows import Flow as Flow
 from .theory.flows import Replicator as Replicator
 from .theory.flows import ReplicatorEntropy as ReplicatorEntropy

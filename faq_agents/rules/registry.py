@@ -4,7 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from faq_agents.rules.q_family import FAQ, AllActions, QLearning, RepeatedUpdate, Rule
-from faq_env.support.checks import one_of, per_player
+from faq_env.support.checks import one_of
 
 LEARNERS: dict[str, type[Rule]] = {
     "q_learning": QLearning,
@@ -22,22 +22,9 @@ def rule_class_of(learner: str | type[Rule]) -> type[Rule]:
 
 
 def make_rule(learner: str | type[Rule], **parameters: Any) -> Rule:
-    """One rule, by its class or its name."""
-    return make_rules(1, learner, **{name: [value] for name, value in parameters.items()})[0]
-
-
-def make_rules(players: int, learners: Any, **parameters: Any) -> tuple[Rule, ...]:
-    """A rule for each player. `learners` and every parameter take one value for all, or one each.
-
-    None keeps a default. A value for all goes to those learners that have such a parameter.
-    """
-    classes = [rule_class_of(own) for own in per_player("learner", learners, players)]
-    given: list[dict[str, Any]] = [{} for _ in classes]
-    for name, value in parameters.items():
-        takes = [name in {field.name for field in fields(rule_class)} for rule_class in classes]
-        for player, own in enumerate(per_player(name, value, players)):
-            if own is not None and takes[player]:
-                given[player][name] = own
-            elif own is not None and (isinstance(value, list) or not any(takes)):
-                raise ValueError(f"{classes[player].__name__} has no parameter {name}")
-    return tuple(rule_class(**own) for rule_class, own in zip(classes, given, strict=True))
+    """One rule, by its class or its name. None keeps a parameter's default."""
+    rule_class = rule_class_of(learner)
+    given = {name: value for name, value in parameters.items() if value is not None}
+    if unknown := given.keys() - {field.name for field in fields(rule_class)}:
+        raise ValueError(f"{rule_class.__name__} has no parameter {min(unknown)}")
+    return rule_class(**given)

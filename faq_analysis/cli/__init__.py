@@ -11,7 +11,8 @@ import warnings
 import typer
 
 from faq_analysis.cli import commands
-from faq_analysis.cli.terminal import print_note
+from faq_analysis.cli.arguments import CarefulCommand
+from faq_analysis.cli.terminal import print_note, spell_out_what_cannot_be_encoded
 
 MISTAKE = 2
 
@@ -21,12 +22,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for name in (module.name for module in pkgutil.iter_modules(commands.__path__)):
-    app.command()(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
+    app.command(cls=CarefulCommand)(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
 
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake gets one line on standard error."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    spell_out_what_cannot_be_encoded()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: _say(str(message))

@@ -3,17 +3,20 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from faq_agents import FAQ, QLearning, Recording, simulate
-from faq_agents.runs.seeds import Seed, whole_seed
+from faq_agents import FAQ, QLearning, Recording
+from faq_agents.runs.seeds import whole_seed
 from faq_agents.runs.starts import Q_LEVELS
-from faq_analysis.measures.fitting import fit
+from faq_analysis.experiments.experiment import Experiment
+from faq_analysis.experiments.simulation_settings import SETTINGS, SimulationSettings
 from faq_env.support.progress import Progress, part_of
 
 GAMES = ("prisoners_dilemma", "battle_of_the_sexes", "matching_pennies")
+PLAYERS = 2
 RULES = {
     "q_learning": QLearning(alpha=1e-6, gamma=0.9, temperature=0.1),
     "faq": FAQ(alpha=1e-3, beta=1e-3, gamma=0.9, temperature=0.1),
@@ -22,34 +25,45 @@ STARTS = [start for start in itertools.product((0.2, 0.5, 0.8), repeat=2) if sta
 
 
 @dataclass(frozen=True)
-class Cell:
-    """One panel of the experiment. `fit` has the columns of `fit`, averaged over the starts."""
+class PaperPanel:
+    """One panel of the experiment. `measures` are those of `Experiment.measure`, averaged over the starts."""
 
     game: str
     learner: str
     q_level: str
     recording: Recording
-    fit: "pd.Series[float]"
+    measures: "pd.Series[float]"
 
 
-def reproduce(
-    steps: int = 500_000, runs: int = 16, seed: Seed = 0, progress: Progress | None = None
-) -> list[Cell]:
-    """Three games × two learners × three levels of initial Q-values, each from eight starts."""
-    settings = list(itertools.product(GAMES, RULES, Q_LEVELS))
-    streams = np.random.SeedSequence(whole_seed(seed)).spawn(len(settings))
-    cells = []
-    for index, (game, learner, q_level) in enumerate(settings):
-        own_progress = part_of(progress, index, len(settings))
-        recording = simulate(
-            game, RULES[learner], STARTS, q_level, steps, runs, seed=streams[index], progress=own_progress
+def reproduce(settings: SimulationSettings, progress: Progress | None = None) -> list[PaperPanel]:
+    """Three games × two learners × three levels of initial Q-values, by default from eight starts."""
+    grid = list(itertools.product(GAMES, RULES, Q_LEVELS))
+    streams = np.random.SeedSequence(settings.seed).spawn(len(grid))
+    shared = settings.settings
+    if not (settings.starts or settings.grid_starts or settings.random_starts):
+        shared["starts"] = STARTS
+    panels = []
+    for index, ((game, learner, q_level), stream) in enumerate(zip(grid, streams, strict=True)):
+        experiment = Experiment(
+            game, RULES[learner], **shared | {"q_level": q_level, "seed": whole_seed(stream)}
         )
-        cells.append(Cell(game, learner, q_level, recording, fit(recording).mean()))
-    return cells
+        recording = experiment.run(progress=part_of(progress, index, len(grid)))
+        measures = pd.DataFrame(experiment.measure(recording)).mean()
+        panels.append(PaperPanel(game, learner, q_level, recording, measures))
+    return panels
 
 
-def tabulate(cells: Sequence[Cell]) -> pd.DataFrame:
-    """A row per cell: game, learner, q_level, and then the columns of `fit`."""
+def describe(settings: SimulationSettings) -> dict[str, Any]:
+    """The size and seed of the experiment, and any other setting in which it departs from the paper's."""
+    changed = {name: value for name, value in settings.settings.items() if value != SETTINGS[name].default}
+    return {"steps": settings.steps, "runs": settings.runs, "seed": settings.seed} | changed
+
+
+def tabulate(panels: Sequence[PaperPanel]) -> pd.DataFrame:
+    """A row per panel: game, learner, q_level, and then its measures."""
     return pd.DataFrame(
-        [{"game": cell.game, "learner": cell.learner, "q_level": cell.q_level, **cell.fit} for cell in cells]
+        [
+            {"game": panel.game, "learner": panel.learner, "q_level": panel.q_level, **panel.measures}
+            for panel in panels
+        ]
     )

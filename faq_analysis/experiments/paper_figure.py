@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from faq_analysis.experiments.paper import GAMES, Cell
+from faq_analysis.experiments.paper import GAMES, PaperPanel
 from faq_analysis.plots.overlays import overlay
 
 HALF = 0.445  # of the figure's width, for each learner
@@ -12,7 +12,7 @@ HEADINGS = {"q_learning": "Q-learning", "faq": "Frequency Adjusted Q-learning (F
 GAME_TITLES = dict(zip(GAMES, ("Prisoner's dilemma", "Battle of the sexes", "Matching pennies"), strict=True))
 
 
-def paper_figure(cells: Sequence[Cell]) -> Figure:
+def paper_figure(panels: Sequence[PaperPanel]) -> Figure:
     """A row per game. Q-learning is on the left and FAQ on the right, each with a column per level."""
     figure = Figure(figsize=(16.5, 9.9))
     for (learner, heading), left in zip(HEADINGS.items(), (0.062, 0.547), strict=True):
@@ -20,20 +20,20 @@ def paper_figure(cells: Sequence[Cell]) -> Figure:
             3, 3, left=left, right=left + HALF, bottom=0.09, top=0.92, wspace=0.07, hspace=0.3
         )
         figure.text(left + HALF / 2, 0.965, heading, ha="center", fontsize=17, fontweight="bold")
-        for index, cell in enumerate(cell for cell in cells if cell.learner == learner):
+        for index, panel in enumerate(panel for panel in panels if panel.learner == learner):
             ax = overlay(
-                cell.recording, ax=figure.add_subplot(grid[index]), rest_points=False, legend=index == 0
+                panel.recording, ax=figure.add_subplot(grid[index]), rest_points=False, legend=index == 0
             )
             if (key := ax.get_legend()) is not None:
                 entries = key.legend_handles
                 key.remove()
             ax.set_title("")
-            ax.set_title(cell.q_level, loc="left")
-            ax.set_title(f"rmse {cell.fit['rmse']:.4f}", loc="right", fontweight="bold")
+            ax.set_title(panel.q_level, loc="left")
+            ax.set_title(f"rmse {panel.measures['rmse']:.4f}", loc="right", fontweight="bold")
             if index % 3:
                 ax.set(ylabel="", yticklabels=[])
-            elif learner == cells[0].learner:
-                title = GAME_TITLES[cell.game]
+            elif learner == panels[0].learner:
+                title = GAME_TITLES[panel.game]
                 ax.text(
                     -0.37,
                     0.5,

@@ -1,8 +1,10 @@
+import io
 import os
 import select
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,10 +12,12 @@ import pytest
 from matplotlib.image import imread
 
 from faq_agents import FAQ, AllActions, QLearning, Recording, Schedule, random_starts, simulate
-from faq_analysis import fit
+from faq_agents.rules.registry import LEARNERS
+from faq_analysis import Experiment, fit, sweep
 from faq_analysis.cli import main
-from faq_analysis.experiments.folders import ResultsFolder
 from faq_analysis.measures.actual_play import regret
+from faq_analysis.sweeps.plans import cells_of
+from faq_env import Game, save_game
 from tests.support import ROOT, SquareRoot
 
 # The mean field's rmse to the flow, from pessimistic, neutral and optimistic Q-values.
@@ -23,15 +27,26 @@ Q_LEARNING_RMSE = {
     "matching_pennies": [0.411, 0.248, 0.158],
 }
 
+RANGED_RULE = """
+from __future__ import annotations
+from dataclasses import dataclass
+from typing import Literal
+from faq_agents import QLearning
+
+@dataclass(frozen=True, kw_only=True)
+class Ranged(QLearning):
+    reward_range: tuple[float, float] | None = None
+    delta_win: float = 0.5
+    mode: Literal["max", "expected"] = "max"
+    eager: bool = False
+    power: int = 1
+"""
+
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def faq(line):
     return main(line.split())
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_reproduce_shows_q_learning_leaving_the_flow_and_faq_following_it(tmp_path, capsys):
@@ -117,38 +132,63 @@ def test_a_users_rule_runs_and_resumes_in_place(tmp_path, monkeypatch):
     assert (tmp_path / "o/time_series.png").exists()
 
 
-def test_results_are_replaced_only_by_a_rerun_or_on_request(tmp_path, capsys):
-    assert faq("run stag_hunt --steps 10 --out o") == faq("run stag_hunt --steps 10 --out o") == 0
-    before = contents(tmp_path)
-    assert faq("run stag_hunt --steps 20 --out o") == 2
-    assert "another experiment" in capsys.readouterr().err
-    assert contents(tmp_path) == before
-    assert faq("run stag_hunt --steps 20 --out o --overwrite") == 0
-    assert Recording.load("o/recording.npz").steps[-1] == 20
+def test_each_q_init_is_a_start():
+    assert faq("run stag_hunt --q-init 1,0:0,2 --q-init 3,4:5,6 --steps 0 --runs 1 --runs 1 --out o") == 0
+    first, second = Recording.load("o/recording.npz").q_values
+    assert (first[:, 0, 0].tolist(), second[:, 0, 0].tolist()) == ([[1, 0], [3, 4]], [[0, 2], [5, 6]])
 
 
-def test_a_folder_that_is_taken_in_the_meantime_is_not_overwritten(tmp_path):
-    slow = ResultsFolder(tmp_path / "o", "", {"slow": True}, ["fit.csv"], overwrite=False)
-    assert faq("run stag_hunt --steps 10 --out o") == 0
-    before = contents(tmp_path)
-    with pytest.raises(ValueError, match="another experiment"):
-        slow.write(pd.DataFrame())
-    assert contents(tmp_path) == before
+def test_any_field_of_a_learner_is_an_option_and_is_read_as_its_type(capsys):
+    Path("ranged_rule.py").write_text(RANGED_RULE)
+    options = "--reward-range -1:5 --delta-win=0.25, --mode expected --eager true --power 2 --steps 0"
+    assert faq(f"run {options} --learner ranged_rule:Ranged,faq stag_hunt --out o") == 0
+    given = Recording.load("o/recording.npz").rules[0].parameters
+    assert given == {
+        "reward_range": [-1, 5],
+        "delta_win": 0.25,
+        "mode": "expected",
+        "eager": True,
+        "power": 2,
+    }
+    assert isinstance(given["power"], int)
+    assert faq("run stag_hunt --learner ranged_rule:Ranged --reward-range 0,5") == 2
+    assert "with a colon between" in capsys.readouterr().err
+    plan = {"game": "chicken", "learner": sys.modules["ranged_rule"].Ranged}
+    for ranges, expected in ([0, 5], [(0, 5)]), ([[0, 5], [1, 2]], [(0, 5), (1, 2)]):
+        cells = cells_of(plan | {"reward_range": ranges})
+        assert [cell.experiment.rules[0].reward_range for cell in cells] == expected
 
 
-def test_a_failure_in_the_last_file_leaves_all_earlier_results(tmp_path, monkeypatch, capsys):
-    def full_disk(*args, **kwargs):
-        raise OSError(28, "No space left on device")
+def test_learners_lists_each_learners_options_with_their_defaults(capsys):
+    assert faq("learners") == 0
+    lines = {line.split()[0]: line for line in capsys.readouterr().out.splitlines()}
+    assert list(lines) == list(LEARNERS)
+    assert "--temperature 0.1" in lines["faq"]
+    assert ("--beta 0.001" in lines["faq"], "--beta" in lines["q_learning"]) == (True, False)
 
-    faq("run stag_hunt --steps 10 --out o")
-    before = contents(tmp_path)
-    monkeypatch.setattr(pd.DataFrame, "to_csv", full_disk)
-    assert faq("run stag_hunt --steps 20 --out o --overwrite") == 2
-    assert "No space left" in capsys.readouterr().err
-    after = contents(tmp_path)
-    (rescued,) = after.keys() - before.keys()
-    assert before.items() < after.items()
-    assert Recording.load(rescued).steps[-1] == 20
+
+def test_run_and_sweep_and_experiment_agree_on_every_setting():
+    options = "--q-init 1,0:0,2 --q-init 0,0:1,1 --no-keep-runs --log-records --records 5 --seed 3"
+    rules = "--learner faq,all_actions --leniency 3 --temperature 1"
+    assert faq(f"run chicken {rules} {options} --runs 2 --steps 200 --out o") == 0
+    settings = {"q_init": [[[1, 0], [0, 0]], [[0, 2], [1, 1]]], "keep_runs": False, "log_records": True}
+    settings |= {"records": 5, "seed": 3, "runs": 2, "steps": 200}
+    rules = (FAQ(leniency=3, temperature=1), AllActions(temperature=1))
+    plan = {"game": "chicken", "leniency": 3, "temperature": 1, "player_1": {"learner": "all_actions"}}
+    expected = fit(Experiment("chicken", rules, **settings).run())
+    pd.testing.assert_frame_equal(pd.read_csv("o/fit.csv", index_col="start"), expected)
+    assert np.array_equal(sweep(plan | settings)[expected.columns], expected, equal_nan=True)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_a_terminal_without_greek_gets_it_spelt_out(encoding, monkeypatch):
+    for name in ("stdout", "stderr"):
+        monkeypatch.setattr(sys, name, io.TextIOWrapper(io.BytesIO(), encoding, write_through=True))
+    save_game(Game([[1, 2]], "τ − 棋"), "mine.toml")
+    assert faq("run --help") == faq("games mine.toml") == 0
+    assert faq("games ε") == 2
+    assert b"tau - \\u68cb" in sys.stdout.buffer.getvalue()
+    assert b"'epsilon'" in sys.stderr.buffer.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -166,6 +206,21 @@ def test_a_failure_in_the_last_file_leaves_all_earlier_results(tmp_path, monkeyp
         ("run stag_hunt --temperature 0:1,1000:0.1", "a schedule such as"),
         ("run stag_hunt --alpha .1,.2,.3", "each of 2 players"),
         ("run stag_hunt --learner nowhere:Rule", "cannot import"),
+        ("run stag_hunt --learner tests.support:SquareRoot", "SquareRoot needs a value for floor"),
+        ("run stag_hunt --learner all_actions --leniency 3", "leniency must be 1"),
+        ("run stag_hunt --learner faq,q_learning --beta 0.1,0.1", "QLearning has no parameter beta"),
+        ("run stag_hunt --gama 0.5", "FAQ has no parameter gama. Did you mean gamma?"),
+        ("run stag_hunt --step 5", "Did you mean --steps?"),
+        ("run stag_hunt --time-serie --steps 5", "--time-series"),
+        ("run stag_hunt --steps many", "steps must be a whole number"),
+        ("run stag_hunt --alpha 0.1 --alpha 0.2", "--alpha is given twice"),
+        ("run stag_hunt --alpha 0.1 --parameter alpha=0.2", "--alpha is given twice"),
+        ("run stag_hunt --learner faq --learner q_learning", "--learner takes one value"),
+        ("run stag_hunt --seed=1 --seed 2", "--seed takes one value"),
+        ("run stag_hunt --keep-runs --no-keep-runs", "takes one value"),
+        ("analyse stag_hunt --between 0.1 1 --between 0.1 2", "--between takes one value"),
+        ("run stag_hunt --q-init 1,0:0,1 --q-init 1,0", "--q-init needs an entry for each of 2 players"),
+        ("run --resume file --alpha 0.1", "--alpha cannot go with --resume"),
         ("run stag_hunt --epsilon 0.1 --mean-field", "--mean-field predicts"),
         ("run stag_hunt --resume file", "GAME cannot go with --resume"),
         ("run --resume file --seed 0", "--seed cannot go with --resume"),

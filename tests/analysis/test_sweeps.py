@@ -1,8 +1,10 @@
+import importlib
 import json
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +13,14 @@ import pytest
 from distributed import Client
 
 from faq_agents import FAQ, AllActions, QLearning, Schedule, simulate
-from faq_analysis import fit, plot_sweep, sweep
+from faq_analysis import Experiment, fit, plot_sweep, sweep
 from faq_analysis.cli import main
+from faq_analysis.experiments.simulation_settings import SETTINGS
 from faq_analysis.sweeps.plans import cells_of
+from faq_analysis.sweeps.user_code import code_digest
+from faq_analysis.sweeps.workers import complete_jobs
 from faq_env import Game, save_game
+from faq_env.support.progress import check_in
 from tests.support import SquareRoot
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
@@ -31,6 +37,55 @@ runs = 4
 """
 # Long enough to be caught midway.
 SLOW_PLAN = PLAN.replace("steps = 2000", "steps = 3_000_000").replace("1e-4", "1e-6")
+SMALL_PLAN = {"game": "chicken", "steps": 10, "runs": 2}
+OTHER_SETTINGS = {
+    **{"game": "stag_hunt", "learner": "q_learning", "alpha": 0.5, "player_1": {"gamma": 0.5}},
+    **{
+        "q_level": 1,
+        "q_init": [[1, 0], [0, 1]],
+        "starts": [[0.2, 0.8]],
+        "grid_starts": 2,
+        "random_starts": 2,
+    },
+    **{"steps": 5, "runs": 5, "records": 5, "seed": 5},
+    **{"log_records": True, "keep_runs": False, "count_play": True},
+}
+USERS_CODE = """
+import dataclasses, functools
+import numpy as np
+from faq_agents import Rule
+from faq_analysis import fit
+
+SIZE = 0
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Mine(Rule):
+    @staticmethod
+    def step_size(probability):
+        return SIZE
+
+def direct(recording):
+    return SIZE
+
+def through_helper(recording):
+    return max(direct(recording) for _ in range(2))
+
+@dataclasses.dataclass
+class Measurer:
+    factor: float = 1
+
+    def __call__(self, recording):
+        return self.factor * SIZE
+
+def with_libraries(recording):
+    is_listed = recording.game.name in {"a", "b", "c"}
+    return np.mean(fit(recording).rmse) + callable_object(recording) * is_listed
+
+cached = functools.cache(direct)
+bound = functools.partial(lambda recording, size: size, size=SIZE)
+callable_object = Measurer()
+method = Measurer().__call__
+"""
 
 
 def plan_file(text=PLAN, name="plan.toml"):
@@ -82,8 +137,8 @@ def test_a_players_table_overrides_and_adds_axes():
         )
     )
     first = FAQ(alpha=0.1, temperature=Schedule([0, 10], [1, 0.5]))
-    assert [cell.rules for cell in cells] == [
-        (first, own(alpha=0.1, epsilon=0.2)) for own in (QLearning, AllActions)
+    assert [cell.experiment.rules for cell in cells] == [
+        (first, learner(alpha=0.1, epsilon=0.2)) for learner in (QLearning, AllActions)
     ]
     assert cells[1].labels["player_1.learner"] == "all_actions"
 
@@ -208,7 +263,98 @@ def test_a_sweep_killed_midway_resumes_to_the_same_table(slow_table):
     assert Path("o/fit.csv").read_bytes() == slow_table
 
 
-def test_dask_gives_the_local_table_even_if_a_worker_is_killed(slow_table):
+@pytest.mark.parametrize("setting", OTHER_SETTINGS.items(), ids=OTHER_SETTINGS)
+def test_every_setting_changes_a_cells_key(setting):
+    assert OTHER_SETTINGS.keys() >= SETTINGS.keys()
+    (plain,), (changed,) = (cells_of({"game": "chicken"} | extra) for extra in ({}, dict([setting])))
+    assert changed.key != plain.key
+
+
+def test_an_experiment_is_a_value():
+    starts = [[0.2, 0.8]]
+    experiment = Experiment("chicken", starts=starts, steps=1e3)
+    starts.append([0.5, 0.5])
+    assert experiment == Experiment("chicken", [FAQ(), FAQ()], starts=np.array([[0.2, 0.8]]), steps=1000)
+    assert len({experiment, replace(experiment), replace(experiment, seed=1)}) == 2
+    with pytest.raises(ValueError, match="Did you mean 'steps'"):
+        Experiment("chicken", step=5)
+
+
+def test_measures_add_columns():
+    measures = {
+        "last": lambda recording: recording.mean[0][:, -1, 0],
+        "runs_seen": lambda recording: recording.runs,
+    }
+    table = sweep(SMALL_PLAN | {"starts": [[0.2, 0.8], [0.6, 0.3]]}, measures=measures)
+    expected = simulate("chicken", FAQ(), [(0.2, 0.8), (0.6, 0.3)], steps=10, runs=2, seed=0)
+    assert table["last"].tolist() == expected.mean[0][:, -1, 0].tolist()
+    assert table.runs_seen.tolist() == [2, 2]
+    with pytest.raises(ValueError, match="has a column 'rmse' already"):
+        sweep(SMALL_PLAN, measures={"rmse": len})
+    with pytest.warns(UserWarning, match="'all' must give a number, or one for each start"):
+        sweep(SMALL_PLAN, measures={"all": lambda recording: recording.policies[0]})
+
+
+@pytest.fixture
+def edit_code(tmp_path, monkeypatch):
+    """A function that writes a user's module with another SIZE, and imports it anew."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def edit(size):
+        Path("my_code.py").write_text(USERS_CODE.replace("SIZE = 0", f"SIZE = {size}"))
+        sys.modules.pop("my_code", None)
+        importlib.invalidate_caches()
+        return importlib.import_module("my_code")
+
+    yield edit
+    sys.modules.pop("my_code", None)
+
+
+@pytest.mark.parametrize("name", ["direct", "through_helper", "cached", "bound", "callable_object", "method"])
+def test_a_saved_measure_is_reused_until_its_code_changes(name, edit_code):
+    for size, cells in (1, 1), (1, 1), (2, 2):
+        table = sweep(SMALL_PLAN, out="o", measures={"size": getattr(edit_code(size), name)})
+        assert (table["size"][0], len(saved_cells("o"))) == (size, cells)
+
+
+def test_a_measures_digest_is_the_same_in_another_process(edit_code):
+    here = code_digest("it", edit_code(1).with_libraries)
+    code = "from my_code import *; from faq_analysis.sweeps.user_code import *; "
+    code += "print(code_digest('it', with_libraries))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == here
+
+
+class Endless:
+    """A job that tells no progress, like a long fit."""
+
+    key, labels, columns, modules = "endless", None, ("value",), ()
+
+    def run(self, threads, progress):
+        Path("began").touch()
+        try:
+            while True:
+                check_in()
+                time.sleep(0.01)
+        finally:
+            Path("ended").touch()
+
+
+def assert_ctrl_c_stops_a_silent_job(scheduler):
+    def ctrl_c_once_begun(share):
+        if Path("began").exists():
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        complete_jobs([Endless()], None, scheduler, ctrl_c_once_begun)
+    wait_for(Path("ended").exists)
+
+
+def test_progress_is_called_and_can_stop_the_work_while_a_job_is_silent():
+    assert_ctrl_c_stops_a_silent_job(None)
+
+
+def test_dask_gives_the_local_table_with_todays_code_even_if_a_worker_is_killed(slow_table, edit_code):
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as cluster:
         cluster.enter_context(
@@ -216,6 +362,9 @@ def test_dask_gives_the_local_table_even_if_a_worker_is_killed(slow_table):
         )
         wait_for(lambda: Path("s.json").exists() and Path("s.json").read_text().endswith("}"))
         address = json.loads(Path("s.json").read_text())["address"]
+        with pytest.raises(UserWarning, match="has no workers"):
+            sweep(SMALL_PLAN, scheduler=address)
+        edit_code(0.5)
         worker = ["dask", "worker", address, *loopback, "--nthreads", "1", "--no-nanny"]
         workers = [cluster.enter_context(running(*worker)) for _ in range(2)]
         with Client(address, set_as_default=False) as client:
@@ -227,4 +376,10 @@ def test_dask_gives_the_local_table_even_if_a_worker_is_killed(slow_table):
             workers[0].kill()
             assert len(saved_cells("hurt")) < 12
             assert process.wait(120) == 0
+        for size in (0.5, 0.25):
+            code = edit_code(size)
+            plan, measures = SMALL_PLAN | {"learner": code.Mine}, {"size": code.through_helper}
+            there = sweep(plan, scheduler=address, measures=measures)
+            pd.testing.assert_frame_equal(there, sweep(plan, measures=measures), check_exact=True)
+        assert_ctrl_c_stops_a_silent_job(address)
     assert Path("whole/fit.csv").read_bytes() == Path("hurt/fit.csv").read_bytes() == slow_table

@@ -1,0 +1,115 @@
+"""One experiment as a value, which `faq run`, sweeps and `faq reproduce` all build."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from faq_agents import Recording, Rule, log_records, resume, simulate
+from faq_agents.rules.base import Rules, rule_per_player
+from faq_agents.rules.registry import make_rule
+from faq_agents.runs.start_sets import gather_starts
+from faq_agents.runs.starts import Q_LEVELS
+from faq_agents.runs.steps import Records
+from faq_analysis.experiments.learners import revive_rules
+from faq_analysis.experiments.settings import describe_game, describe_rules, digest_file
+from faq_analysis.experiments.simulation_settings import (
+    CONTINUATION_SETTINGS,
+    DEFAULT_LEARNER,
+    SETTINGS,
+    SimulationSettings,
+)
+from faq_analysis.measures.actual_play import final_play
+from faq_analysis.measures.fitting import FIT_COLUMNS, fit
+from faq_analysis.theory.implied import why_no_flow
+from faq_env.formats.loading import GameLike, load_game
+from faq_env.games.game import Game
+from faq_env.support.checks import one_of
+from faq_env.support.progress import Progress
+
+PLAY_MEASURES = ("mean_reward", "regret")
+
+
+@dataclass(frozen=True, init=False)
+class Experiment(SimulationSettings):
+    """A game, a rule for each player, and the settings of their runs. It never changes.
+
+    `rules` is one rule for all players or one each, by default `FAQ()`. The settings are `starts`, `q_level`,
+    `q_init`, `steps`, `runs`, `records` (a count), `seed` (0 unless given), `count_play` and `keep_runs`, as
+    in `simulate`. `grid_starts` and `random_starts` add to the starts, and `log_records` spaces the records
+    logarithmically. `dataclasses.replace` gives a variant.
+
+    >>> Experiment("stag_hunt", grid_starts=2, steps=1000, runs=3, records=5, log_records=True).run()
+    <Recording of 'stag_hunt': 4 starts × 3 runs, 5 records up to step 1,000>
+    """
+
+    game: Game
+    rules: tuple[Rule, ...]
+
+    def __init__(self, game: GameLike, rules: Rules | None = None, **settings: Any) -> None:
+        for name in settings:
+            one_of("setting", name, SETTINGS)
+        super().__init__(**settings)
+        if isinstance(self.q_level, str):
+            one_of("q_level", self.q_level, Q_LEVELS)
+        object.__setattr__(self, "game", load_game(game))
+        rules = make_rule(DEFAULT_LEARNER) if rules is None else rules
+        object.__setattr__(self, "rules", rule_per_player(rules, self.game.players))
+
+    def run(self, threads: int | None = None, progress: Progress | None = None) -> Recording:
+        """Simulate it. The same experiment always gives the same recording."""
+        arguments = self.settings
+        listed, grid, random = map(arguments.pop, ("starts", "grid_starts", "random_starts"))
+        del arguments["log_records"]
+        arguments["starts"] = gather_starts(self.game, listed, grid, random, self.seed)
+        arguments["records"] = _records(self)
+        return simulate(self.game, self.rules, **arguments, threads=threads, progress=progress)
+
+    def describe(self) -> dict[str, Any]:
+        """Values that JSON can hold, and that differ for any other experiment."""
+        return {"game": describe_game(self.game), "rules": describe_rules(self.rules), **self.settings}
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of what `measure` gives."""
+        players = range(self.game.players if self.count_play else 0)
+        return [*FIT_COLUMNS, *(f"{name}_{player}" for name in PLAY_MEASURES for player in players)]
+
+    def measure(self, recording: Recording) -> dict[str, list[float]]:
+        """A number for each start in each of the `columns`, from the recording that `run` gave."""
+        values = np.full((len(FIT_COLUMNS), recording.starts), np.nan)
+        if not why_no_flow(self.rules):
+            values = fit(recording)[list(FIT_COLUMNS)].to_numpy().T
+        if self.count_play:
+            values = np.concatenate([values, *final_play(recording)])
+        return dict(zip(self.columns, values.tolist(), strict=True))
+
+
+class Continuation:
+    """More steps for the runs of a saved recording. `rule_classes` supply the code of a user's own rules."""
+
+    def __init__(self, file: Path, rule_classes: Sequence[type[Rule]], **settings: Any) -> None:
+        self._settings = SimulationSettings(**settings)
+        self._earlier = Recording.load(file)
+        self._step = self._earlier.last_checkpoint(made_by="simulate").step
+        self.digest = digest_file(file)
+        self.game, self.rules = self._earlier.game, revive_rules(self._earlier.rules or (), rule_classes)
+        self.count_play = self._earlier.play_counts is not None
+
+    def run(self, threads: int | None = None, progress: Progress | None = None) -> Recording:
+        steps, records = self._settings.steps, _records(self._settings, after=self._step)
+        return resume(self._earlier, steps, records, threads, rules=self.rules, progress=progress)
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "game": describe_game(self.game),
+            "rules": describe_rules(self.rules),
+            "resume_sha256": self.digest,
+            **{name: getattr(self._settings, name) for name in CONTINUATION_SETTINGS},
+        }
+
+
+def _records(settings: SimulationSettings, after: int = 0) -> Records:
+    return after + log_records(settings.steps, settings.records) if settings.log_records else settings.records
