@@ -11,15 +11,18 @@ import numpy as np
 from faq_agents.jit import step_sizes
 from faq_agents.jit.caching import cached
 from faq_agents.jit.step_sizes import replace_with_step_sizes
+from faq_agents.rules import q_family
 from faq_analysis.equations import play
-from faq_analysis.equations.play import action_rewards, softmax
+from faq_analysis.equations.play import action_rewards, helper, softmax
 from faq_env.support.arrays import Floats, Indices
 
 # Each start meets the kink in max Q at its own time, and there slows its whole batch.
 STARTS_PER_BATCH = 8
 
+_q_change = helper(q_family.q_change)
 
-@cached(play, step_sizes)
+
+@cached(play, q_family, step_sizes)
 def q_rates(
     result: Floats,
     states: Floats,
@@ -55,14 +58,14 @@ def q_rates(
             replace_with_step_sizes(
                 step_size[player], step_arguments[player], sizes[first:].ctypes.data, end - first
             )
-            # γ max Q − Q_i, with Q_0 taken out so that a large one cannot drown the differences.
+            # Values count from Q_0, lest a large one drown the differences. `level` makes up for it.
             level = (gamma[player] - 1) * states[start + first]
+            best_value = temperature[player] * top
             for action in range(first, end):
-                error = rewards[action] + level + temperature[player] * (gamma[player] * top - logits[action])
+                value, reward = temperature[player] * logits[action], rewards[action] + level
                 frequency = policies[action] / leniency[player] if samples[player] else 1.0
-                rate = frequency * sizes[action] * error
+                rate = frequency * _q_change(value, sizes[action], reward, gamma[player], best_value)
                 if action > first:
-                    rate = (rate - result[start + first]) / temperature[player] - heating[player] * logits[
-                        action
-                    ]
+                    rate = (rate - result[start + first]) / temperature[player]
+                    rate -= heating[player] * logits[action]
                 result[start + action] = rate

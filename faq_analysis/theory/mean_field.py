@@ -1,7 +1,7 @@
 """The mean field: what a learner does on average when its steps are small."""
 
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -27,18 +27,28 @@ from faq_env.support.layout import Layout, join
 TOLERANCE = 1e-11
 
 
-@dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Prediction:
     """The mean field's path, and the spread of runs around it: per player, (start, record, action)."""
 
     steps: Steps
     policies: PerPlayer
     q_values: PerPlayer
-    _origin: tuple["MeanField", Floats, int] = field(repr=False)
+    field: "MeanField" = dataclasses.field(repr=False)
+    # The states, and the step, that the path began from.
+    _origin: tuple[Floats, int] = dataclasses.field(repr=False)
+
+    def at(self, steps: Steps) -> "Prediction":
+        """The same path at other steps, which must rise and not come before its beginning."""
+        initial, begin = self._origin
+        return _solve(self.field, initial, begin, record_steps(steps[-1] - begin, steps, after=begin))
 
     @property
     def std(self) -> PerPlayer:
-        """The policies' standard deviation across runs, by the linear noise approximation."""
+        """The policies' standard deviation across runs, by the linear noise approximation.
+
+        It is NaN from the step at which that fails, as when runs part at a saddle.
+        """
         return self._spread[0]
 
     @property
@@ -49,7 +59,7 @@ class Prediction:
     @cached_property
     def _spread(self) -> tuple[PerPlayer, PerPlayer]:
         # It costs far more than the mean, so it waits until it is asked for.
-        return predict_spread(*self._origin, self.steps)
+        return predict_spread(self.field, *self._origin, self.steps)
 
 
 class MeanField:
@@ -93,11 +103,7 @@ class MeanField:
         initial = self.to_states(
             initial_q_values(self.game, self.rules, starts, q_level, q_init, begin), begin
         )
-        times = recorded.astype(np.float64)
-        states = integrate_in_pieces(
-            q_rates, self.arguments_at, self.knots, initial, begin, times, TOLERANCE, STARTS_PER_BATCH
-        )
-        return Prediction(recorded, *self.from_states(states, times[:, None]), (self, initial, begin))
+        return _solve(self, initial, begin, recorded)
 
     def rest_points(self) -> RestPoints:
         """Where the Q-values stand still, each point with its eigenvalues and stability."""
@@ -145,10 +151,18 @@ class MeanField:
         """Policies and Q-values."""
         logits = self.logits(states)
         each = zip(self.layout.split(states), self.layout.split(logits), self.rules, strict=True)
-        q_values = tuple(own[..., :1] + value_at(rule.temperature, step) * z for own, z, rule in each)
+        q_values = tuple(state[..., :1] + value_at(rule.temperature, step) * z for state, z, rule in each)
         return self.layout.split(self.layout.softmax(logits)), q_values
 
     def logits(self, states: Floats) -> Floats:
         logits = states.copy()
-        logits[..., [own.start for own in self.layout.slices]] = 0
+        logits[..., self.layout.offsets[:-1]] = 0
         return logits
+
+
+def _solve(field: MeanField, initial: Floats, begin: int, steps: Steps) -> Prediction:
+    times = steps.astype(np.float64)
+    states = integrate_in_pieces(
+        q_rates, field.arguments_at, field.knots, initial, begin, times, TOLERANCE, STARTS_PER_BATCH
+    )
+    return Prediction(steps, *field.from_states(states, times[:, None]), field, (initial, begin))

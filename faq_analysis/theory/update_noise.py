@@ -4,37 +4,50 @@ All players see the same joint action, so their noise is shared. The largest of 
 the best reward, less one gap for each reward level that all κ stay at or under.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from faq_agents import Rule
+from faq_agents.rules.q_family import q_change
 from faq_analysis.equations.overlap import fill_overlap_weights
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats
+from faq_env.support.layout import Layout
 
 MOST_ENTRIES = 20_000_000
 MOST_LEVELS = 2000
+
+
+def cost_of_noise(game: Game, rules: Sequence[Rule]) -> float:
+    """Roughly the multiplications in one covariance; infinite if the game is too large for it."""
+    rows, cells = sum(game.shape), math.prod(game.shape)
+    lenient_levels = sum(cells for rule in rules if rule.leniency > 1)
+    if rows * cells > MOST_ENTRIES or lenient_levels > MOST_LEVELS:
+        return math.inf
+    return (rows + lenient_levels) ** 2 * (rows + cells)
 
 
 class UpdateNoise:
     """Rows are every player's actions, and cells are the joint actions."""
 
     def __init__(self, game: Game, rules: Sequence[Rule]) -> None:
-        rows, cells = sum(game.shape), game.payoffs[0].size
-        lenient_levels = sum(cells for rule in rules if rule.leniency > 1)
-        if rows * cells > MOST_ENTRIES or lenient_levels > MOST_LEVELS:
+        if math.isinf(cost_of_noise(game, rules)):
             raise ValueError(
                 f"{game!r} is too large to predict the spread: actions × joint actions may be at most "
                 f"{MOST_ENTRIES:,}, and lenient players × joint actions at most {MOST_LEVELS:,}"
             )
-        joint = np.indices(game.shape).reshape(game.players, cells)
-        self._rows_of_cell = joint + np.cumsum([0, *game.shape[:-1]])[:, None]
+        self._layout = Layout(game.shape)
+        self._gamma = self._layout.per_action([rule.gamma for rule in rules])[:, None]
+        joint = np.indices(game.shape).reshape(game.players, -1)
+        self._rows_of_cell = joint + self._layout.offsets[:-1, None]
         rewards, updated, leniency = [], [], []
         for player, rule in enumerate(rules):
             for action in range(game.shape[player]):
-                own = game.payoffs[player].take([action], axis=player)
-                rewards.append(np.broadcast_to(own, game.shape).ravel())
+                of_action = game.payoffs[player].take([action], axis=player)
+                rewards.append(np.broadcast_to(of_action, game.shape).ravel())
                 updated.append((joint[player] == action) | rule.updates_all_actions)
                 leniency.append(rule.leniency)
         self._rewards, self._updated, self._leniency = (
@@ -53,30 +66,42 @@ class UpdateNoise:
         self._under = (
             self._rewards[self._row_of_level] <= np.array([level for _, level, _ in levels])[:, None]
         )
-        self._gaps = np.zeros((rows, len(levels)))
+        self._gaps = np.zeros((self._layout.size, len(levels)))
         self._gaps[self._row_of_level, np.arange(len(levels))] = [gap for _, _, gap in levels]
 
-    def covariance(self, policies: Floats, step_sizes: Floats, shortfalls: Floats) -> Floats:
-        """Each argument has an entry per row. A shortfall is Q_i − γ max Q."""
+    def covariance(self, policies: Floats, step_sizes: Floats, q_values: Floats) -> Floats:
+        """Each argument has an entry per row."""
         chances = policies[self._rows_of_cell].prod(axis=0)
         leniency, lenient = self._leniency[self._row_of_level], self._leniency > 1
         at_most = self._under @ chances
         surprises = self._under - at_most[:, None]
 
         # What one round's joint action is expected to add to each Q-value, in the end.
-        changes = self._rewards - shortfalls[:, None]
+        changes = self._changes(step_sizes, q_values)
+        gaps = step_sizes[:, None] * self._gaps
         if lenient.any():
-            errors = changes.max(axis=1) - self._gaps @ at_most**leniency
-            eventual = (errors / self._leniency)[:, None] - (
-                self._gaps * at_most ** (leniency - 1)
-            ) @ surprises
+            per_batch = changes.max(axis=1) - gaps @ at_most**leniency
+            eventual = (per_batch / self._leniency)[:, None] - (gaps * at_most ** (leniency - 1)) @ surprises
             changes[lenient] = eventual[lenient]
         changes *= self._updated
         changes -= (changes @ chances)[:, None]
         covariance = (changes * chances) @ changes.T
         if len(at_most):
-            covariance += self._gaps @ self._from_shared_rounds(chances, at_most, surprises) @ self._gaps.T
-        return covariance * np.outer(step_sizes, step_sizes)
+            covariance += gaps @ self._from_shared_rounds(chances, at_most, surprises) @ gaps.T
+        return covariance
+
+    def chance_of_exceeding(
+        self, limits: Floats, policies: Floats, step_sizes: Floats, q_values: Floats
+    ) -> float:
+        """The chance that a round's reward would move some Q-value by more than its limit."""
+        exceeds = (abs(self._changes(step_sizes, q_values)) > limits[:, None]) & self._updated
+        return policies[self._rows_of_cell].prod(axis=0) @ exceeds.any(axis=0)
+
+    def _changes(self, step_sizes: Floats, q_values: Floats) -> Floats:
+        """What an update with each cell's reward would add to each row."""
+        best = np.maximum.reduceat(q_values, self._layout.offsets[:-1])[self._layout.owners]
+        change: Callable[..., Any] = q_change  # Written for numbers, it serves arrays too.
+        return change(q_values[:, None], step_sizes[:, None], self._rewards, self._gamma, best[:, None])
 
     def _from_shared_rounds(self, chances: Floats, at_most: Floats, surprises: Floats) -> Floats:
         """For each two levels, the covariance that is added because their batches share several rounds."""

@@ -97,7 +97,7 @@ def test_reference_spread(rule, expected):
 )
 def test_the_noise_that_players_share(game, leniency):
     """With steps so tiny that the policies stay put, the Q-values only add up the noise."""
-    rules = [QLearning(alpha=1e-10, gamma=0, temperature=1, leniency=own) for own in leniency]
+    rules = [QLearning(alpha=1e-10, gamma=0, temperature=1, leniency=each) for each in leniency]
     start, steps, runs = [np.arange(1, n + 1) / sum(range(n + 1)) for n in game.shape], 3000, 20_000
     recording = simulate(game, rules, [start], 0.5, steps, runs, 2, seed=0)
     q_values = np.concatenate(recording.q_values, axis=-1)[0]
