@@ -8,9 +8,9 @@ from PIL import Image
 
 from faq_agents import Recording
 from faq_analysis.measures.recorded_flow import flow_for
-from faq_analysis.plots.canvas import style
+from faq_analysis.plots.canvas import style, text
 from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, as_drawn
-from faq_analysis.plots.canvas.views import view_of
+from faq_analysis.plots.canvas.views import TITLE_SHARE, view_of
 from faq_analysis.plots.flow_plot import draw_backdrop
 from faq_analysis.theory.flows import Flow
 from faq_env.support.checks import number_in
@@ -45,13 +45,23 @@ def animate(
         move = view.cloud(
             color=style.colour(0), marker="o", markersize=4, mew=0, linestyle="", alpha=opacity, zorder=7
         )
-        figure, name = style.figure_of(view.axes[0]), view.axes[0].title.get_text()
+        figure, first = style.figure_of(view.axes[0]), view.axes[0]
+        # Fitted once with the longest number, so that the title keeps its lines from frame to frame.
+        last_step = f"{recording.steps[-1]:,}"
+        whose = ": player 0" * (first.name == "ternary")
+        heading = text.title(
+            first,
+            recording.game.name,
+            f"{whose}, step {last_step}",
+            lines=1 + (first.name != "3d"),
+            share=TITLE_SHARE,
+        )
         frames = []
         for record in np.unique(
             np.linspace(0, len(recording.steps) - 1, MOST_FRAMES).round().astype(int)
         ).tolist():
             move(recording.steps[record], points[:, record])
-            view.axes[0].title.set_text(f"{name}, step {recording.steps[record]:,}")
+            first.title.set_text(f"{heading.removesuffix(last_step)}{recording.steps[record]:,}")
             picture = io.BytesIO()
             figure.savefig(picture, format="tiff", dpi=DOTS_PER_INCH)
             frames.append(Image.open(picture).convert("RGB").quantize(64, Image.Quantize.MAXCOVERAGE))

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from faq_analysis.dynamics.bifurcations import Bifurcation
-from faq_analysis.plots.canvas import style
+from faq_analysis.plots.canvas import style, text
 from faq_analysis.plots.canvas.grids import add_legend, make_axes
 from faq_env.support.checks import discrete_index
 
@@ -50,8 +50,8 @@ def plot_bifurcation(
         xlim=(low, high),
         ylim=(-0.02, 1.02),
         xlabel=owner + PARAMETERS[diagram.parameter],
-        ylabel=f"player {player}: P({style.literal(game.actions[player][action])})",
-        title=style.literal(game.name),
+        ylabel=text.probability_label(player, game.actions[player][action], 0.85 * text.room_of(ax)[1]),
+        title=text.title(ax, game.name),
     )
     for label, entry in entries.items():
         entry.set_label(label)

@@ -1,13 +1,14 @@
 """Mean rewards and regret against time."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from faq_agents import Recording
 from faq_analysis.measures.actual_play import mean_rewards, regret
-from faq_analysis.plots.canvas import style
+from faq_analysis.plots.canvas import style, text
 from faq_analysis.plots.canvas.grids import Target, make_axes
 from faq_analysis.plots.canvas.views import set_time_axis
 from faq_env.support.arrays import PerPlayer
@@ -15,6 +16,7 @@ from faq_env.support.arrays import PerPlayer
 Recordings = Recording | Mapping[str, Recording]
 
 PLAYER_LINES = ("-", "--", ":", "-.")
+LEGEND_SHARE = 0.85  # of the axes' width and height
 
 
 def plot_rewards(recordings: Recordings, ax: Target = None, *, legend: bool = True) -> Axes:
@@ -42,7 +44,8 @@ def _plot(
         raise ValueError("recordings must hold at least one recording")
     measured = [measure(recording) for recording in named.values()]
     (ax,) = make_axes(target, (1, 1), (6.4, 4.2))
-    lines = []
+    width, height = text.room_of(ax)
+    room, lines = (LEGEND_SHARE * width, LEGEND_SHARE * height), []
     for index, ((name, recording), each) in enumerate(zip(named.items(), measured, strict=True)):
         for player, values in enumerate(each):
             runs = values.reshape(-1, len(recording.steps))
@@ -50,13 +53,14 @@ def _plot(
             ax.fill_between(
                 recording.steps, *np.quantile(runs, [0.25, 0.75], axis=0), color=colour, alpha=0.12, lw=0
             )
-            label = f"{style.literal(str(name))}, player {player}".removeprefix(", ")
+            label = text.legend_label(str(name), room[0], f"{{}}, player {player}").removeprefix(", ")
             dashes = PLAYER_LINES[player % len(PLAYER_LINES)]
             lines += ax.plot(recording.steps, runs.mean(axis=0), dashes, color=colour, label=label)
     longest = max(named.values(), key=lambda recording: recording.steps[-1])
     set_time_axis(ax, longest.steps)
-    ax.set(xlabel="step", ylabel=quantity, title=style.literal(longest.game.name))
+    ax.set(xlabel="step", ylabel=quantity, title=text.title(ax, longest.game.name))
     if legend:
         # Named outright, or a label that begins with an underscore would be left out.
-        ax.legend(lines, [str(line.get_label()) for line in lines], frameon=False, fontsize="small")
+        make = partial(ax.legend, lines, [str(line.get_label()) for line in lines], frameon=False)
+        text.fitted_legend(make, (1, 2, 3), room, scale=0.83)
     return ax

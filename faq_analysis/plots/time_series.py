@@ -6,15 +6,17 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from faq_agents import Recording
-from faq_analysis.measures.fitting import predict_from
-from faq_analysis.plots.canvas import style
+from faq_analysis.plots.canvas import style, text
 from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, make_axes
-from faq_analysis.plots.canvas.views import TimeView
-from faq_analysis.plots.overlays import draw_runs, smooth_steps
+from faq_analysis.plots.canvas.views import TITLE_SHARE, TimeView
+from faq_analysis.plots.overlays import draw_runs, smooth_prediction
 from faq_analysis.theory.mean_field import Prediction
+from faq_analysis.theory.update_noise import cost_of_noise
 from faq_env.support.layout import join
 
 DEVIATIONS = 2
+# That of a game of about 40 × 40 actions, whose band takes seconds.
+MOST_COST_OF_BAND = 1.2e7
 
 
 def plot_time_series(
@@ -22,17 +24,22 @@ def plot_time_series(
 ) -> Drawn:
     """A row per player: its policy and, if recorded, its Q-values. It returns Axes, (player, quantity).
 
-    Over the runs lie the mean field's path and a band of two predicted standard deviations. `prediction`
-    defaults to that of the recording's own rules, if they have one; False draws none.
+    Over the runs lie the mean field's path and a band of two predicted standard deviations, which ends
+    where its approximation fails. A very large game gets no band. `prediction` defaults to that of the
+    recording's own rules, if they have one; False draws none.
     """
     game, has_band = recording.game, True
     predicted = prediction if isinstance(prediction, Prediction) else None
     if prediction is True:
-        predicted = predict_from(recording, smooth_steps(recording.steps))
+        predicted = smooth_prediction(recording)
         # The band grows from nothing, which is untrue of runs that had parted by the first record.
         has_band = recording.steps[0] == 0
-    if predicted is not None and tuple(own.shape[-1] for own in predicted.policies) != game.shape:
-        raise ValueError(f"the prediction is not of a game with the shape of {game!r}")
+    shown = recording.steps
+    if predicted is not None:
+        if predicted.field.game.shape != game.shape:
+            raise ValueError(f"the prediction is not of a game with the shape of {game!r}")
+        has_band = has_band and _has_band(predicted)
+        shown = np.union1d(shown, predicted.steps[[0, -1]])
 
     quantities = {"probability": ("policies", "std"), "Q-value": ("q_values", "q_std")}
     if recording.q_values is None:
@@ -40,7 +47,7 @@ def plot_time_series(
     shape = (game.players, len(quantities))
     axes = np.reshape(make_axes(ax, shape, (1.5 + 4.5 * shape[1], 1.2 + 2.3 * shape[0])), shape)
     for column, (quantity, (values, deviations)) in zip(axes.T, quantities.items(), strict=True):
-        view = TimeView(game, list(column), recording.steps, quantity)
+        view = TimeView(game, list(column), shown, quantity)
         paths = join(getattr(recording, values))
         entries: list[Artist] = [*draw_runs(view, recording, paths)]
         if recording.spread:
@@ -60,13 +67,15 @@ def plot_time_series(
             if has_band:
                 label = f"predicted ±{DEVIATIONS} std"
                 entries.append(Patch(facecolor=("0.35", style.BAND_OPACITY), label=label, **style.BAND_EDGE))
-        if quantity == "Q-value":
-            for own, recorded in zip(column, recording.q_values or (), strict=True):
-                # Near a saddle the band outgrows anything that the runs do.
-                margin = 0.08 * (np.ptp(recorded) or 1)
-                own.set_ylim(recorded.min() - margin, recorded.max() + margin)
     view.name_actions()
-    axes[0, 0].set_title(style.literal(game.name), loc="left")
+    axes[0, 0].set_title(text.title(axes[0, 0], game.name, share=TITLE_SHARE), loc="left")
     if legend:
         add_legend(list(axes.flat), entries, own_figure=ax is None)
     return axes
+
+
+def _has_band(prediction: Prediction) -> bool:
+    """Whether the spread is quick to find, and holds past the first record of some start."""
+    if cost_of_noise(prediction.field.game, prediction.field.rules) > MOST_COST_OF_BAND:
+        return False
+    return bool((prediction.std[0] > 0).any() or np.isfinite(prediction.std[0]).all())

@@ -9,9 +9,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.quiver import Quiver
 
 from faq_agents import FAQ, QLearning, simulate
-from faq_analysis import ReplicatorEntropy, overlay, plot_flow
+from faq_analysis import MeanField, ReplicatorEntropy, overlay, plot_flow, plot_time_series
 from faq_env import Game
-from tests.support import drawn, first_actions, lines
+from tests.support import drawn, first_actions, game_of_shape, lines
 
 
 @pytest.fixture(scope="module")
@@ -51,3 +51,51 @@ def test_labels_stay_text_and_a_game_without_payoffs_draws():
     ax = overlay(simulate(game, FAQ(), steps=10, runs=1))
     ax.figure.savefig(io.BytesIO())
     assert ax.get_title() == r"\$\bad{\$"
+
+
+@pytest.fixture(scope="module")
+def cycling():
+    """The flow's rest point is stable here, but the mean field leaves it for a limit cycle."""
+    rule = QLearning(alpha=0.01, gamma=0.8, temperature=1)
+    return simulate("prisoners_dilemma", rule, [(0.5, 0.48)], q_level=0, steps=100_000, runs=1, seed=0)
+
+
+def legend_labels(ax):
+    return {text.get_text() for text in ax.figure.legends[0].get_texts()}
+
+
+def test_a_rest_point_says_whose_stability_it_shows(cycling):
+    ax = overlay(cycling, mean_field=True)
+    assert {"stable rest point of the flow", "unstable rest point of the mean field"} < legend_labels(ax)
+    assert lines(ax, "mean field unstable")[0] == pytest.approx(lines(ax, "stable")[0])
+    assert not lines(overlay(cycling), "mean field unstable")
+
+
+def test_a_mean_field_that_agrees_with_the_flow_adds_no_marks():
+    ax = overlay(simulate("matching_pennies", FAQ(), steps=10, runs=1), mean_field=True)
+    assert {label for label in legend_labels(ax) if "rest" in label} == {"stable rest point of the flow"}
+
+
+def test_the_mean_fields_path_has_no_long_chords(cycling):
+    (path,) = lines(overlay(cycling, mean_field=True), "mean field")
+    assert abs(np.diff(path, axis=0)).max() < 0.006
+
+
+def test_the_band_ends_where_it_fails_and_the_axes_hold_the_mean_field(cycling):
+    for ax in plot_time_series(cycling).flat:
+        low, high = ax.get_ylim()
+        assert all(low <= path[:, 1].min() and path[:, 1].max() <= high for path in lines(ax, "mean field"))
+        bands = [band for band in ax.collections if band.get_gid() == "band"]
+        assert 0 < max(path.vertices[:, 0].max() for band in bands for path in band.get_paths()) < 40_000
+
+
+def test_the_time_axis_holds_a_longer_prediction(cycling):
+    prediction = MeanField(cycling.game, FAQ()).predict(steps=200_000)
+    assert plot_time_series(cycling, prediction)[0, 0].get_xlim() == (0, 200_000)
+
+
+def test_a_large_game_gets_its_time_series_without_the_band():
+    recording = simulate(game_of_shape((100, 100)), FAQ(), steps=2000, runs=1, records=3, seed=0)
+    ax = plot_time_series(recording)[0, 0]
+    assert len(lines(ax, "mean field")) == 100
+    assert legend_labels(ax) == {"run", "mean field"}

@@ -1,6 +1,7 @@
 """The axes that a plot draws on: new ones, or the caller's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import matplotlib
@@ -8,13 +9,22 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox, ScaledTranslation
 from numpy.typing import NDArray
+
+from faq_analysis.plots.canvas.text import fitted_legend, place_of, room_of
 
 Target = Axes | Sequence[Axes] | NDArray[Any] | None
 # One Axes or, for a view with several, an array of them. That depends on the game, so it is left open.
 Drawn = Any
 
-LEGEND_COLUMN_INCHES = 2.1
+MOST_COLUMNS = 6
+WIDEST = 0.96  # of a figure's width
+# A legend's largest shares of its axes' width and height.
+BELOW, INSIDE = (1.1, 0.4), (0.9, 0.6)
+SMALL_PRINT = 0.7
 PAD = 0.08  # inches
 GAP = 0.22  # between insets, as a share of their size
 
@@ -48,6 +58,29 @@ def make_axes(
     return _insets(given[0], shape, projection)
 
 
+class _LabelMargins(Artist):
+    """Tells a figure's layout how much room the text around axes of a fixed shape needs.
+
+    The layout counts the slack beside such axes as room for text, then takes that slack away, and so cuts
+    the text off. This artist claims the text's margins around the axes' whole place.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.set_clip_on(False)
+
+    def get_tightbbox(self, renderer: Any = None) -> Bbox:
+        ax: Any = self.axes
+        others = [artist for artist in ax.get_default_bbox_extra_artists() if artist is not self]
+        with_text = ax.get_tightbbox(renderer, bbox_extra_artists=others, for_layout_only=True)
+        return Bbox(place_of(ax).get_points() + with_text.get_points() - ax.bbox.get_points())
+
+
+def keep_room_for_text(ax: Axes) -> None:
+    if not any(isinstance(artist, _LabelMargins) for artist in ax.artists):
+        ax.add_artist(_LabelMargins())
+
+
 def as_drawn(axes: Sequence[Axes]) -> Drawn:
     return axes[0] if len(axes) == 1 else np.array(axes, dtype=object)
 
@@ -59,22 +92,65 @@ def add_legend(axes: Sequence[Axes], entries: Sequence[Artist], own_figure: bool
     assert figure is not None
     for earlier in [*figure.legends, last.get_legend()]:
         if earlier is not None and earlier.get_gid() == tag:
-            own_figure, entries = earlier in figure.legends, [*filter(None, earlier.legend_handles), *entries]
+            own_figure, entries = earlier in figure.legends, [*_entries_of(earlier), *entries]
             earlier.remove()
     if not (named := {str(entry.get_label()): entry for entry in entries}):
         return
     handles, labels = list(named.values()), list(named)
+    columns = range(min(len(labels), MOST_COLUMNS), 0, -1)
     if own_figure:
-        columns = int(figure.get_figwidth() / (LEGEND_COLUMN_INCHES * _font_scale())) or 1
-        legend = figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
-    elif figure.get_layout_engine() is None:
-        # Nothing would make room for a legend outside the axes.
-        legend = last.legend(handles, labels, fontsize="x-small", framealpha=0.85)
-        legend.set_zorder(10)
+        make = partial(figure.legend, handles, labels, loc="outside lower center", frameon=False)
+        legend = fitted_legend(make, columns, (WIDEST * 72 * figure.get_figwidth(), np.inf))
+    elif has_room_outside(last):
+        make = partial(last.legend, handles, labels, frameon=False, columnspacing=1, **_below(last))
+        width, height = np.multiply(room_of(last), BELOW)
+        legend = fitted_legend(partial(make, handlelength=1.5), columns, (width, height))
     else:
-        below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 3.6}
-        legend = last.legend(handles, labels, ncols=2, frameon=False, **below)
+        legend = legend_inside(
+            last, partial(last.legend, handles, labels, **_clear_of_text(last)), len(labels)
+        )
     legend.set_gid(tag)
+
+
+def has_room_outside(ax: Axes) -> bool:
+    """Whether the figure's layout would make room for a legend beside these axes."""
+    figure = ax.get_figure(root=True)
+    return figure is not None and figure.get_layout_engine() is not None and ax.get_in_layout()
+
+
+def legend_inside(ax: Axes, make: Callable[..., Legend], entries: int) -> Legend:
+    """A small legend over the plot, from `make` as in `fitted_legend`."""
+    width, height = np.multiply(room_of(ax), INSIDE)
+    columns = range(1, min(entries, MOST_COLUMNS) + 1)
+    legend = fitted_legend(partial(make, framealpha=0.85), columns, (width, height), SMALL_PRINT)
+    legend.set_zorder(10)
+    return legend
+
+
+def _entries_of(legend: Legend) -> list[Artist]:
+    """At their full size, however far the legend had shrunk them."""
+    entries = list(filter(None, legend.legend_handles))
+    for entry in entries:
+        if isinstance(entry, Line2D):
+            entry.set_markersize(entry.get_markersize() / legend.markerscale)
+    return entries
+
+
+def _clear_of_text(ax: Axes) -> dict[str, Any]:
+    """A legend's place inside the axes."""
+    if ax.name == "3d":
+        return {"loc": "upper left", "bbox_to_anchor": (0, 0.85)}  # A cube's title and labels are inside too.
+    has_legend_of_actions = any(isinstance(artist, Legend) for artist in ax.artists)
+    return {"loc": "lower left" if has_legend_of_actions else "best"}
+
+
+def _below(ax: Axes) -> dict[str, Any]:
+    """A legend's place under the axes and under their labels, however tall those are."""
+    figure, with_labels = ax.get_figure(root=True), ax.get_tightbbox(bbox_extra_artists=[])
+    assert figure is not None
+    assert with_labels is not None
+    drop = ScaledTranslation(0, (with_labels.y0 - ax.bbox.y0) / figure.dpi, figure.dpi_scale_trans)
+    return {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": ax.transAxes + drop}
 
 
 def _font_scale() -> float:

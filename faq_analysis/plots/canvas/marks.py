@@ -1,6 +1,7 @@
 """Rest points and Nash equilibria, as marks on a view."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ from matplotlib.lines import Line2D
 
 from faq_analysis.equilibria.nash import nash_equilibria
 from faq_analysis.plots.canvas.views import SpaceView
+from faq_analysis.rest_points.points import RestPoint
 from faq_analysis.theory.flows import Flow
+from faq_analysis.theory.mean_field import MeanField
 from faq_env.games.game import Game
 from faq_env.support.layout import join
 
@@ -24,6 +27,9 @@ REST_POINTS: dict[str, dict[str, Any]] = {
         "markerfacecoloralt": "white",
     },
 }
+# A disc behind the flow's diamond, filled in the same way.
+OF_THE_MEAN_FIELD: dict[str, Any] = {"marker": "o", "markersize": 13, "zorder": 5.8}
+SAME_POINT = 1e-6
 NASH: dict[str, Any] = {
     "marker": "*",
     "markersize": 16,
@@ -35,15 +41,38 @@ NASH: dict[str, Any] = {
 
 def mark_rest_points(view: SpaceView, flow: Flow) -> list[Line2D]:
     """Draw them, and return the legend's entries."""
+    return _mark(view, _rest_points(flow), "the flow", "{}", {})
+
+
+def mark_where_mean_field_differs(view: SpaceView, field: MeanField, flow: Flow | None) -> list[Line2D]:
+    """The same for the mean field's, but for those that `flow` has too, with the same stability."""
+    marked = [] if flow is None or flow.knots else _rest_points(flow)
+
+    def is_marked(point: RestPoint) -> bool:
+        alike = [join(other.policies) for other in marked if other.stability == point.stability]
+        return any(abs(place - join(point.policies)).max() < SAME_POINT for place in alike)
+
+    differing = [point for point in _rest_points(field) if not is_marked(point)]
+    return _mark(view, differing, "the mean field", "mean field {}", OF_THE_MEAN_FIELD)
+
+
+def _rest_points(model: Flow | MeanField) -> Sequence[RestPoint]:
     try:
-        points, entries = flow.rest_points(), []
+        return list(model.rest_points())
     except ValueError as refusal:
-        warnings.warn(f"the rest points are not marked: {refusal}", stacklevel=4)
+        warnings.warn(f"the rest points are not marked: {refusal}", stacklevel=5)
         return []
-    for stability, look in REST_POINTS.items():
-        if own := [join(point.policies) for point in points if point.stability == stability]:
-            view.mark(np.array(own), gid=stability, **MARK | look)
-            entries.append(Line2D([], [], label=f"{stability} rest point", **MARK | look))
+
+
+def _mark(
+    view: SpaceView, points: Sequence[RestPoint], model: str, gid: str, shape: dict[str, Any]
+) -> list[Line2D]:
+    entries = []
+    for stability, filling in REST_POINTS.items():
+        if places := [join(point.policies) for point in points if point.stability == stability]:
+            look = MARK | filling | shape
+            view.mark(np.array(places), gid=gid.format(stability), **look)
+            entries.append(Line2D([], [], label=f"{stability} rest point of {model}", **look))
     return entries
 
 

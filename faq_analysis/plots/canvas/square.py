@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from faq_agents import grid_starts
-from faq_analysis.plots.canvas.grids import Target, make_axes
+from faq_analysis.plots.canvas import text
+from faq_analysis.plots.canvas.grids import Target, keep_room_for_text, make_axes
 from faq_analysis.plots.canvas.panels import Panel
-from faq_analysis.plots.canvas.style import FIGURE_INCHES, literal
+from faq_analysis.plots.canvas.style import FIGURE_INCHES
 from faq_analysis.theory.flows import Flow
 from faq_env.games.game import Game
 
@@ -16,6 +17,7 @@ ARROWS_PER_SIDE = {2: 15, 3: 4}
 ARROW_LENGTH = {2: 0.057, 3: 0.16}
 # Paths often run along an edge, where the frame would hide them.
 MARGIN = 0.02
+SHORTEST_LABEL = 11  # font sizes
 
 
 def square_axes(game: Game, ax: Target) -> Axes:
@@ -23,7 +25,8 @@ def square_axes(game: Game, ax: Target) -> Axes:
         raise ValueError(f"the unit square shows 2×2 games, not {game!r}")
     (square,) = make_axes(ax, (1, 1), FIGURE_INCHES)
     square.set(xlim=(-MARGIN, 1 + MARGIN), ylim=(-MARGIN, 1 + MARGIN), aspect="equal", anchor="N")
-    _label(game, square, (square.xaxis, square.yaxis), [0, 0.25, 0.5, 0.75, 1])
+    _label(game, square, (square.xaxis, square.yaxis), [0, 0.25, 0.5, 0.75, 1], 0.85, lines=2)
+    keep_room_for_text(square)
     return square
 
 
@@ -37,7 +40,7 @@ def cube_axes(game: Game, ax: Target) -> Axes:
     cube.computed_zorder = False  # Paths stay in front of the arrows.
     cube.set_box_aspect((1, 1, 1), zoom=0.88)
     cube.view_init(elev=20, azim=-62)
-    _label(game, cube, (cube.xaxis, cube.yaxis, cube.zaxis), [0, 0.5, 1])
+    _label(game, cube, (cube.xaxis, cube.yaxis, cube.zaxis), [0, 0.5, 1], 0.6, lines=1)
     cube.set_title(cube.get_title(), y=0.94)
     return cube
 
@@ -52,8 +55,12 @@ def draw_arrows(flow: Flow, ax: Axes) -> None:
     first_action_panel(flow.game, ax).plot_arrows(flow, policies, ARROW_LENGTH[players])
 
 
-def _label(game: Game, ax: Axes, sides: tuple[Any, ...], ticks: list[float]) -> None:
+def _label(
+    game: Game, ax: Axes, sides: tuple[Any, ...], ticks: list[float], share: float, lines: int
+) -> None:
+    """A side is about this `share` of the axes' room."""
+    room = max(share * min(text.room_of(ax)), SHORTEST_LABEL * text.font_size("axes.labelsize"))
     for player, side in enumerate(sides):
         side.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
-        side.set_label_text(f"player {player}: P({literal(game.actions[player][0])})")
-    ax.set_title(literal(game.name))
+        side.set_label_text(text.probability_label(player, game.actions[player][0], room, lines))
+    ax.set_title(text.title(ax, game.name, lines=lines))

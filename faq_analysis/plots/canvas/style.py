@@ -6,7 +6,6 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from faq_analysis.plots.canvas.grids import Drawn
 from faq_env.support.text import printable
 
 # Okabe & Ito's palette, which is safe for colour blindness, without its pale yellow.
@@ -37,7 +36,7 @@ def colours(count: int) -> list[Any]:
     """`count` different colours."""
     if count <= len(COLOURS):
         return list(COLOURS[:count])
-    return [tuple(own) for own in matplotlib.colormaps["viridis"](np.linspace(0, 0.95, count))]
+    return [tuple(shade) for shade in matplotlib.colormaps["viridis"](np.linspace(0, 0.95, count))]
 
 
 def run_opacity(runs: int) -> float:
@@ -50,6 +49,6 @@ def literal(text: str) -> str:
     return printable(text).replace("$", r"\$")
 
 
-def figure_of(drawn: Drawn) -> Figure:
+def figure_of(drawn: Any) -> Figure:
     """The figure of whatever a plot returned."""
     return np.ravel(drawn)[0].get_figure(root=True)

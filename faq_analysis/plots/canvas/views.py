@@ -1,7 +1,8 @@
 """The right view of a game's policies. All views draw the same things, each in its own space."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, ScalarFormatter
 from numpy.typing import NDArray
 
-from faq_analysis.plots.canvas import square, style, triangles
-from faq_analysis.plots.canvas.grids import Target, make_axes
+from faq_analysis.plots.canvas import square, style, text, triangles
+from faq_analysis.plots.canvas.grids import Target, has_room_outside, legend_inside, make_axes
 from faq_analysis.plots.canvas.panels import Panel
 from faq_analysis.theory.flows import Flow
 from faq_env.games.game import Game
@@ -23,6 +24,8 @@ from faq_env.support.layout import Layout
 
 MOST_TRIANGLES = 3
 MOST_ACTIONS_IN_A_LEGEND = 12
+# Shares of a panel's width. The actions' names take theirs from the panel, and so from under its title.
+ACTION_NAME_SHARE, TITLE_SHARE = 0.3, 0.8
 # Records count as logarithmic when half of them lie in this first share of the run.
 CROWDED = 0.1
 
@@ -77,8 +80,8 @@ class SpaceView(View):
         markers = [panel.plot(np.empty((0, len(panel.projection))), **look) for panel in self.panels]
 
         def move(time: float, policies: Floats) -> None:
-            for panel, own in zip(self.panels, markers, strict=True):
-                panel.move(own, policies)
+            for panel, dots in zip(self.panels, markers, strict=True):
+                panel.move(dots, policies)
 
         return move
 
@@ -89,7 +92,7 @@ class SpaceView(View):
         if not self.in_triangles:
             square.draw_arrows(flow, self.axes[0])
             return True
-        alike = starts is None or np.allclose(starts[:, 3:], starts[:, :-3])
+        alike = starts is None or np.allclose(np.diff(Layout(self.game.shape).split(starts), axis=0), 0)
         if alike and triangles.is_symmetric(flow):
             triangles.draw_symmetric_arrows(flow, self.panels)
             return True
@@ -105,7 +108,10 @@ class TimeView(View):
         self.axes, self._layout = axes, Layout(game.shape)
         for player, ax in enumerate(axes):
             set_time_axis(ax, times)
-            ax.set_ylabel(f"player {player}: {quantity}")
+            heading = f"player {player}: {quantity}"
+            ax.set_ylabel(
+                heading if text.fits(heading, text.room_of(ax)[1]) else heading.replace(": ", ":\n")
+            )
             if quantity != "Q-value":
                 ax.set_ylim(-square.MARGIN, 1 + square.MARGIN)
         axes[-1].set_xlabel("step")
@@ -114,13 +120,7 @@ class TimeView(View):
     def name_actions(self) -> None:
         for ax, labels in zip(self.axes, self._game.actions, strict=True):
             if len(labels) <= MOST_ACTIONS_IN_A_LEGEND:
-                lines = [Line2D([], [], color=own, **style.MEAN) for own in style.colours(len(labels))]
-                # Added as an artist, so that a legend of the marks can follow it.
-                names = [style.literal(label) for label in labels]
-                options: dict[str, Any] = {"ncols": -(-len(labels) // 6), "frameon": False}
-                ax.add_artist(
-                    Legend(ax, lines, names, loc="upper left", bbox_to_anchor=(1, 1), **options)
-                ).set_clip_on(False)
+                _name_colours(ax, labels)
 
     def path(self, times: Times, policies: Floats, **look: Any) -> None:
         for ax, row, colour in self._lines():
@@ -135,6 +135,7 @@ class TimeView(View):
             ax.add_collection(LineCollection(list(points), **look | {"color": colour}))
 
     def band(self, times: Times, middle: Floats, reach: Floats, **look: Any) -> None:
+        """It ends where `reach` turns NaN."""
         for ax, row, colour in self._lines():
             low, high = middle[:, row] - reach[:, row], middle[:, row] + reach[:, row]
             ax.fill_between(times, low, high, facecolor=to_rgba(colour, style.BAND_OPACITY), **look)
@@ -143,15 +144,17 @@ class TimeView(View):
         markers = [ax.plot([], [], **look | {"color": colour})[0] for ax, _, colour in self._lines()]
 
         def move(time: float, policies: Floats) -> None:
-            for own, values in zip(markers, policies.T, strict=True):
-                own.set_data(np.full(len(values), time), values)
+            for dots, values in zip(markers, policies.T, strict=True):
+                dots.set_data(np.full(len(values), time), values)
 
         return move
 
     def _lines(self) -> list[tuple[Axes, int, Any]]:
         each = zip(self.axes, self._layout.slices, self._layout.shape, strict=True)
         return [
-            (ax, own.start + a, colour) for ax, own, n in each for a, colour in enumerate(style.colours(n))
+            (ax, rows.start + action, colour)
+            for ax, rows, count in each
+            for action, colour in enumerate(style.colours(count))
         ]
 
 
@@ -165,9 +168,27 @@ def view_of(
     if in_triangles or game.shape in ((2, 2), (2, 2, 2)):
         return SpaceView(game, ax, player)
     view = TimeView(game, make_axes(ax, (game.players, 1), (7.5, 1.2 + 2.0 * game.players)), times, quantity)
-    view.axes[0].set_title(style.literal(game.name))
+    view.axes[0].set_title(text.title(view.axes[0], game.name, share=TITLE_SHARE))
     view.name_actions()
     return view
+
+
+def _name_colours(ax: Axes, actions: Sequence[str]) -> None:
+    lines = [Line2D([], [], color=colour, **style.MEAN) for colour in style.colours(len(actions))]
+    width, height = text.room_of(ax)
+    names = [text.legend_label(action, ACTION_NAME_SHARE * width) for action in actions]
+
+    def make(**options: Any) -> Legend:
+        # Added as an artist, so that a legend of the marks can follow it.
+        legend = Legend(ax, lines, names, handlelength=1.2, columnspacing=1, **options)
+        ax.add_artist(legend).set_clip_on(False)
+        return legend
+
+    if has_room_outside(ax):
+        beside = partial(make, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        text.fitted_legend(beside, (1, 2), (width / 2, height))
+    else:
+        legend_inside(ax, partial(make, loc="upper right"), len(actions))
 
 
 def set_time_axis(ax: Axes, times: Times) -> None:
