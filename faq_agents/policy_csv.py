@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from faq_agents.recordings.recording import Recording
-from faq_agents.tables.columns import ROLES, Columns, plain
+from faq_agents.tables.columns import KNOWN_NAMES, Columns, plain
 from faq_agents.tables.frames import from_frame
 from faq_env.formats.loading import GameLike, load_game
 from faq_env.support.files import PathLike, reading_text
@@ -16,7 +16,6 @@ from faq_env.support.machine import check_ram
 
 SEPARATORS = ",;\t|"
 LINES_ABOVE_HEADER = 100
-KNOWN_NAMES = {*ROLES, *itertools.chain(*ROLES.values())}
 
 
 def read_policies(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from faq_agents.tables.columns import plain
 from faq_env.support.arrays import Floats, Indices
+from faq_env.support.text import printable
 
 ORDINAL = r"^(?:(?:player|agent|action|p|a)[ .-]?)?([0-9]+)(?:\.0*)?$"
 # One thousand in one country is one in another.
@@ -46,24 +47,24 @@ def sortable(column: pd.Series) -> pd.Series:
 
 
 def players(column: pd.Series, count: int, order: Sequence[Any]) -> Indices:
+    """Each row's player, from a column of names, or of numbers from 0 or from 1."""
     codes, values = pd.factorize(column)
-    names = [SEATS.get(plain(value), plain(value)) for value in values]
-    option = (
-        f"players={[str(value) for value in values[:count]]} (--players {','.join(map(str, values[:count]))})"
-    )
-    seats = _ordinals(names)
+    spellings = [SEATS.get(plain(value), plain(value)) for value in values]
+    names, seats = list(dict.fromkeys(spellings)), _ordinals(spellings)
     if order:
         seats = _places(values, order)
-    elif np.isnan(seats).all():
-        # Logs list players in the game's order or in the alphabet's, so only their agreement settles it.
-        if len(names) != count or names != sorted(names):
-            raise ValueError(
-                f"the players are {reprlib.repr(list(values))}. Order the game's {count} as in {option}"
-            )
-        seats = np.arange(count)
-    elif 0 not in seats:
-        seats = seats - 1
-    refuse(column, ~np.isin(seats, range(count))[codes], f"one of {count} players, or of those in {option}")
+    elif not np.isnan(seats).all():
+        seats = seats if 0 in seats else seats - 1
+    # Logs list players in the game's order or in the alphabet's, so only their agreement settles it.
+    elif len(names) == count and names == sorted(names):
+        seats = _places(values, names)
+    found = [str(value)[:40] for value in values[: count + 1]]
+    option = f"players={found} (--players {printable(','.join(found))})"
+    refuse(
+        column,
+        ~np.isin(seats, range(count))[codes],
+        f"one of {count} players in a known order, as with {option}",
+    )
     return seats[codes].astype(np.intp)
 
 

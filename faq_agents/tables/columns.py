@@ -1,6 +1,7 @@
 """What the columns of a log mean. docs/policy-csv.md shows the layouts."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ ROLES = {
     "action": ("strategy",),
     "probability": ("prob", "p", "pi", "policy"),
 }
+KNOWN_NAMES = set(ROLES).union(*ROLES.values())
 FILLER = r"(?:[ .-]|(?:probability|probs?|policy|pi|p|x|action|a)(?![a-z]))*?"
 NUMBERED_PLAYER = r"(?:(?:player|agent|p)[ .-]?)?\d++"
 NOT_A_NAME = (
@@ -28,11 +30,13 @@ NAMED_PLAYER = rf"(?!(?:{NOT_A_NAME})(?![a-z]))[^\W\d]++"
 
 
 def plain(name: Any) -> str:
-    return re.sub(r"[\s_/:,'\"()\[\]]+", " ", str(name)).strip().casefold()
+    return re.sub(r"[\s_/:,'\"()\[\]]+", " ", unicodedata.normalize("NFKC", str(name))).strip().casefold()
 
 
 def long_table(frame: pd.DataFrame, game: Game, columns: Columns, players: Sequence[Any]) -> pd.DataFrame:
     """The table with a column for each role, and so a row for each probability."""
+    if {plain(name) for name in frame.index.names} & (KNOWN_NAMES - set(map(plain, frame.columns))):
+        frame = frame.reset_index()
     found = {role: _find(frame, role, columns) for role in ROLES}
     table = pd.DataFrame({role: frame[name] for role, name in found.items() if name is not None})
     table = table.assign(**{role: 0 for role in ("start", "run") if role not in table})
@@ -45,7 +49,7 @@ def long_table(frame: pd.DataFrame, game: Game, columns: Columns, players: Seque
 
     keys = [found[role] for role in ("start", "run", "step", "player")]
     names = [meanings.get(plain(name), "") if meanings else name for name in frame.columns]
-    headers = pd.Series([plain(name) for name in names])[~frame.columns.isin(keys)]
+    headers = pd.Series([plain(name) for name in names])[[name not in keys for name in frame.columns]]
     for pattern in _header_patterns(game, players, "player" in table):
         slots = headers.str.extract(f"^{FILLER}{pattern}{FILLER}$").dropna()
         parts = [table.assign(**slots.loc[place], probability=frame.iloc[:, place]) for place in slots.index]
@@ -76,7 +80,7 @@ def _header_patterns(game: Game, players: Sequence[Any], has_player_column: bool
     labels = dict.fromkeys(plain(label) for labels in game.actions for label in labels)
     label = "|".join(map(re.escape, labels))
     initial = "|".join(re.escape(label[:1]) for label in labels)
-    actions = [rf"(?P<action>{label}|\d++)", f"(?P<action>{initial})"]
+    actions = [rf"(?P<action>{label}|\d++(?:\.0)?)", f"(?P<action>{initial})"]
     if has_player_column:
         return actions
     seats = ["|".join(re.escape(plain(name)) for name in players)] if players else []

@@ -17,6 +17,7 @@ Rows = dict[int, list[str]]
 SEPARATORS = "\t;|,"
 # 1,000 is a thousand in one country and one in another.
 THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+POINT_BEFORE_THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?!\d)")
 UNMARKED = (
     "a table of single numbers does not say what the column player gets. Write zero-sum, symmetric or "
     'shared on a line above it, or give both payoffs in each cell, as in "3, 0"'
@@ -50,6 +51,8 @@ def _rows(text: str) -> Rows:
     """The rows that are not empty, each up to its last cell that is not."""
     unquoted = re.sub(r'"[^"]*"', "", text).splitlines()
     separator = max(SEPARATORS, key=lambda mark: sum(mark in line for line in unquoted))
+    if separator == ";" and (unclear := POINT_BEFORE_THOUSANDS.search(text)):
+        raise ValueError(f"with semicolons, {unclear[0]} may be thousands. Drop its point, or add a final 0")
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     rows = {}
     try:
@@ -99,6 +102,8 @@ def _split_labels(rows: Rows, has_pairs: bool) -> tuple[Rows, list[list[str]]]:
             f"expected a label for each row and column, found {reprlib.repr(given)}. "
             'Both payoffs go into one cell, in quotes if they hold a comma: "3, 0"'
         )
+    if {labels[-1].lower() for labels in given} & {"total", "sum"}:
+        raise ValueError("expected only actions, found a row or column of totals. Remove it")
     choices = zip(given, (has_left, has_top), default_labels(shape), strict=True)
     return body, [labels if present else list(default) for labels, present, default in choices]
 

@@ -36,6 +36,7 @@ def read(tmp_path):
         "step,player,action,probability / 0,column,0,.6 / 0,row,0,.8",
         "step,player,action,probability / 0,Player 2,cooperate,.6 / 0,Player 1,defect,.2",
         "step,player,0,1 / 0,0,.8,.2 / 0,1,.6,.4",
+        "step,player,action,p / 0,ann,0,.8 / 0,ANN,1,.2 / 0,bob,0,.6",
         "step,player,p1,p2 / 0,agent_0,.8,.2 / 0,agent_1,.6,.4",
         "step,player,C,D / 0,0,.8,.2 / 0,1,.6,.4",
         "step,player,action,P(cooperate),reward,q_defect / 0,0,1,.8,.2,.1 / 0,1,0,.6,.4,.1",
@@ -102,6 +103,12 @@ def test_players_may_have_different_actions(read):
     expected = [[0.8, 0.2], [0.1, 0.2, 0.7]]
     assert read("step,player,in,stay_out,a,b,c / 0,0,.8,.2,,, / 0,1,,,.1,.2,.7", game) == expected
     assert read("step,p1_stay_out,p2_a,p2_c / 0,.2,.1,.7", game) == expected
+
+
+def test_a_pivoted_frame_reads_as_it_is():
+    frame = pd.DataFrame({"step": 0, "player": [0, 0, 1, 1], "action": [0, 1] * 2, "p": np.ravel(POLICIES)})
+    pivoted = frame.pivot(index="step", columns=["player", "action"], values="p")
+    assert [policy.ravel().tolist() for policy in from_frame(pivoted, "chicken").policies] == POLICIES
 
 
 def test_a_seed_column_names_the_runs(read):

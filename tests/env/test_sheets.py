@@ -63,6 +63,8 @@ def test_a_player_may_have_one_action():
         ("3 3,0 5 / 5 0,1 x", "line 2: expected two payoffs.* found '1 x'"),
         ("shared / 2o,1 / 3,4", "line 2: expected a payoff.* found '2o'"),
         ("shared / 1,000;2 / 3;4", "found '1,000'"),
+        ("shared / 1.200;2 / 3;4", "1.200 may be thousands"),
+        ("shared,a,b / a,1,2 / b,3,4 / Total,4,6", "totals"),
         ("shared / 1,2,3 / 4 / 5,6,7", "line 3: expected a payoff"),
         ("shared / " + "1," * 20_000, "1 to 10,000 actions"),
     ],
