@@ -1,6 +1,7 @@
-"""How `faq overlay` finds its flow."""
+"""How `faq overlay` finds its flow, and what it is told about a log."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -59,3 +60,28 @@ def test_doubts_are_printed(capsys):
     write_log([0, 100, 200], np.array([[[0.8, 0.2], [0.5, 0.5], [0.5, 0.5]]] * 2))
     notes = overlay("log.csv --game matching_pennies --temperature 0.1", capsys)[2]
     assert "In doubt: the data cannot tell the rate" in notes
+
+
+def test_columns_and_players_settle_an_ambiguous_log(capsys):
+    steps = range(0, 1001, 50)
+    first, second = np.array(ReplicatorEntropy(GAME, 0.1, 1e-3).trajectory([(0.8, 0.3)], steps))[:, 0, :, 0]
+    rows = [f"{step},zoe,{x}\n{step},adam,{y}\n" for step, x, y in zip(steps, first, second, strict=True)]
+    Path("log.csv").write_text("when,player,chance\n" + "".join(rows))
+    line = "log.csv --game matching_pennies --temperature 0.1 --column step=when --column heads=chance"
+    rate, rmse, _ = overlay(f"{line} --players zoe,adam", capsys)
+    assert (rate, rmse < 1e-6) == (1e-3, True)
+    assert main(f"overlay {line} --players adam,zoe --out out".split()) == 2
+    assert "another experiment" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("log.csv --column step", "takes ROLE=NAME"),
+        ("log.csv --column step=a --column step=b", "two names for 'step'"),
+        ("run.npz --players a,b", "for a CSV"),
+    ],
+)
+def test_a_mistaken_option_is_named(options, message, capsys):
+    assert main(f"overlay {options}".split()) == 2
+    assert message in capsys.readouterr().err

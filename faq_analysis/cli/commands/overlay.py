@@ -1,7 +1,7 @@
 """`faq overlay`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -24,6 +24,16 @@ def overlay(
     rate: Annotated[
         float | None, Option(help="The flow's time per step. [default: the recorded rules', or the best fit]")
     ] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ROLE=NAME",
+            help="The CSV's name for a role or an action, such as step=round. Repeatable.",
+        ),
+    ] = None,
+    players: Annotated[
+        str | None, Option(metavar="A,B", help="The CSV's names for the players, in the game's order.")
+    ] = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -39,7 +49,8 @@ def overlay(
     from faq_analysis.plots import overlays
     from faq_analysis.plots.canvas.style import figure_of
 
-    recording = _read(file, game)
+    reading = _reading_options(column, players)
+    recording = _read(file, game, reading)
     flow = flow_with(recording, temperature, rate)
     if isinstance(flow, EstimatedFlow):
         print_note(f"The flow fits best with --rate {flow.rate[0]:.4g} (± {flow.rate_error[0]:.1%})")
@@ -50,6 +61,7 @@ def overlay(
         "file_sha256": digest_file(file),
         "temperature": temperature,
         "rate": rate,
+        **reading,
     }
     files = ("overlay.png", "fit.csv")
     folder = ResultsFolder(out, folder_name(recording.game, "overlay"), settings, files, overwrite)
@@ -64,14 +76,30 @@ def overlay(
     print_written(written)
 
 
-def _read(file: Path, game: str | None) -> "Recording":
+def _reading_options(pairs: list[str] | None, players: str | None) -> dict[str, Any]:
+    """The keywords for `read_policies` that were given."""
+    reading: dict[str, Any] = {}
+    for pair in pairs or ():
+        role, equals, name = (part.strip() for part in pair.partition("="))
+        if not role or not equals:
+            raise ValueError(f"--column takes ROLE=NAME, such as step=round, not {pair!r}")
+        if reading.setdefault("columns", {}).setdefault(role, name) != name:
+            raise ValueError(f"--column gives two names for {role!r}")
+    if players is not None:
+        reading["players"] = [name.strip() for name in players.split(",")]
+    return reading
+
+
+def _read(file: Path, game: str | None, reading: dict[str, Any]) -> "Recording":
     from faq_agents import Recording
     from faq_agents.policy_csv import read_policies
 
     if file.suffix.lower() == ".npz":
         if game is not None:
             raise ValueError("a recording holds its game, so leave out --game")
+        if reading:
+            raise ValueError("--column and --players are for a CSV, not for a recording")
         return Recording.load(file)
     if game is None:
         raise ValueError(f"{file} is not a .npz recording, and a CSV of policies needs --game")
-    return read_policies(file, game)
+    return read_policies(file, game, **reading)

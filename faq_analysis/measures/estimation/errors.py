@@ -79,6 +79,7 @@ def relative_errors(unknowns: Unknowns, logs: Floats, track: Track, floors: Floa
 def _errors(unknowns: Unknowns, logs: Floats, track: Track, floors: Floats, wanted: Floats) -> Floats:
     """The standard errors of `wanted @ logs`, infinite where the data cannot tell."""
     flow = unknowns.flow(logs)
+    track = _thinned(flow, track)
     hops = Hops.of(flow, track)
     landed = hops.landings(flow)
     rarest = np.minimum(hops.before, landed)
@@ -114,6 +115,13 @@ def _errors(unknowns: Unknowns, logs: Floats, track: Track, floors: Floats, want
     biases = [np.einsum("iha,ha->i", influence, weighted(bias)) for bias in _biases(flow, track, hops)]
     precision = SOLVER_PRECISION**2 * weights.sum() * np.einsum("wi,ij,wj->w", wanted, inverse, wanted)
     return np.sqrt(scatter + precision + sum((wanted @ shift) ** 2 for shift in [gap, *biases]))
+
+
+def _thinned(flow: Flow, track: Track) -> Track:
+    """Fewer and longer hops where there are too many. That loses far less than leaving some out."""
+    widest = paces(flow, track.layout, track.mean).max() * np.diff(track.steps).max()
+    stride = min(track.together.sum() / MOST_HOPS + 1, WIDEST_HOP / 2 / max(widest, TINY))
+    return track.only(slice(None, None, max(int(stride), 1)))
 
 
 def _log(policies: Floats) -> Floats:

@@ -49,12 +49,15 @@ class Track:
         return (self.steps - self.steps[0]).astype(np.float64)
 
     def first(self, records: int) -> Self:
+        return self.only(slice(records))
+
+    def only(self, records: slice) -> Self:
         return replace(
             self,
-            steps=self.steps[:records],
-            mean=self.mean[:, :records],
-            std=self.std[:, :records],
-            together=self.together[:, :records],
+            steps=self.steps[records],
+            mean=self.mean[:, records],
+            std=self.std[:, records],
+            together=self.together[:, records],
         )
 
     def path(self, flow: Flow) -> Floats:

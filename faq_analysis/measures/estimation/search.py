@@ -22,10 +22,11 @@ SCAN_PRECISION = 0.02
 SOLVER_PRECISION = 1e-18
 # One round of least squares moves each log this far at most, so that it tries no flow that is slow to solve.
 STRIDE = 2.0
-# Another round follows one that went the whole stride, if it cut the squared misses to this share.
-PROGRESS = 0.9
-# So many rounds may end short of both a minimum and the stride. The errors show a search that gave up.
-MOST_CRAWLS = 3
+TRIES_PER_ROUND = 8
+# Another round follows one that went the whole stride, or else ran out of tries, if it cut the squared
+# misses to this share. The second kind is limited. A search that gave up too soon shows in the errors.
+STRIDE_PROGRESS, CRAWL_PROGRESS = 0.9, 0.3
+MOST_CRAWLS = 4
 
 
 def closest(unknowns: Unknowns, track: Track) -> Floats:
@@ -109,11 +110,13 @@ def _refine(unknowns: Unknowns, track: Track, logs: Floats) -> Floats:
             ftol=1e-5,
             xtol=1e-7,
             gtol=1e-12,
-            max_nfev=20,
+            max_nfev=TRIES_PER_ROUND,
         )
         logs = logs + found.x - 1
-        whole_stride, out_of_tries = abs(found.x - 1).max() > 0.9 * STRIDE, found.status == 0
-        if 2 * found.cost > PROGRESS or not (whole_stride or out_of_tries):
+        left = 2 * found.cost
+        if abs(found.x - 1).max() > 0.8 * STRIDE and left < STRIDE_PROGRESS:
+            continue
+        if found.success or left > CRAWL_PROGRESS:
             break
-        crawls += not whole_stride
+        crawls += 1
     return logs
