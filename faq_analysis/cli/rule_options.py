@@ -1,9 +1,9 @@
 """Parsing the options that name learners and their parameters. Commas separate the players' values."""
 
-import dataclasses
 import pkgutil
 import sys
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 from faq_agents import Rule, Schedule
@@ -61,9 +61,10 @@ def _imported_rule(name: str) -> type[Rule]:
         raise ValueError(f"cannot import the learner {name!r}: {error}") from None
     finally:
         sys.path.pop()
-    if not (isinstance(found, type) and issubclass(found, Rule) and dataclasses.is_dataclass(found)):
-        raise ValueError(f"the learner {name!r} must be a subclass of Rule, not {found!r}")
-    return found
+    if isinstance(found, type):
+        with suppress(ValueError):
+            return rule_class_of(found)
+    raise ValueError(f"the learner {name!r} must be a subclass of Rule, not {found!r}")
 
 
 def _parse_value(name: str, text: str, types: Collection[Any], interpolation: str) -> Any:

@@ -63,7 +63,7 @@ class SweepCell:
 
     @property
     def modules(self) -> set[str]:
-        return {type(rule).__module__ for rule in self.experiment.rules}
+        return {base.__module__ for rule in self.experiment.rules for base in type(rule).__mro__}
 
     def run(self, threads: int, progress: Progress) -> Columns:
         recording = self.experiment.run(threads, lambda share: progress(LEARNING_SHARE * share))

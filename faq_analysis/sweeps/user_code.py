@@ -29,7 +29,7 @@ def pickled_with_code(value: object, modules: Collection[str]) -> bytes:
     added = [
         sys.modules[name]
         for name in modules
-        if name in sys.modules and name not in registered and not _is_ours(name)
+        if name in sys.modules and name not in registered and not _is_on_every_worker(name)
     ]
     for module in added:
         cloudpickle.register_pickle_by_value(module)
@@ -52,14 +52,15 @@ def code_digest(name: str, function: Callable[..., Any]) -> str:
     return hashlib.sha256(file.getvalue()).hexdigest()
 
 
-def _is_ours(module: str) -> bool:
-    return module.partition(".")[0] in OUR_PACKAGES
+def _is_on_every_worker(module: str) -> bool:
+    package = module.partition(".")[0]
+    return package in OUR_PACKAGES or package in sys.stdlib_module_names
 
 
 def _is_users(module: str | None) -> bool:
     if module in (None, "__main__") or module not in sys.modules:
         return True
-    if _is_ours(module) or module.partition(".")[0] in sys.stdlib_module_names:
+    if _is_on_every_worker(module):
         return False
     file = getattr(sys.modules[module], "__file__", None)
     return isinstance(file, str) and file.endswith(".py") and INSTALLED.isdisjoint(Path(file).parts)
