@@ -96,11 +96,11 @@ def test_the_standard_errors_are_of_the_right_size():
         assert 0.4 < np.sqrt(np.mean((misses / errors) ** 2)) < 1.6
 
 
-def test_in_a_cold_game_the_temperature_is_as_uncertain_as_the_rate():
-    # The path fixes rate / τ far better than either, so the two must share their error.
-    rule = AllActions(alpha=1e-6, temperature=0.05)
-    flow = estimate_flow(simulate("matching_pennies", rule, [(0.8, 0.3)], steps=300_000, runs=1, seed=0))
-    assert flow.temperature_error == pytest.approx(flow.rate_error, rel=0.3)
+def test_a_path_at_rest_fixes_the_temperature_better_than_the_rate():
+    # The rest point depends on the temperature alone.
+    rule = AllActions(alpha=1e-4, temperature=2.0)
+    flow = estimate_flow(simulate("prisoners_dilemma", rule, [(0.6, 0.7)], steps=100_000, seed=0))
+    assert (np.array(flow.temperature_error) < flow.rate_error).all()
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def overlay(
     recording = _read(file, game, reading)
     flow = flow_with(recording, temperature, rate)
     if isinstance(flow, EstimatedFlow):
-        print_note(f"The flow fits best with --rate {flow.rate[0]:.4g} (± {flow.rate_error[0]:.1%})")
+        print_note(f"The flow fits best with --rate {flow.rate[0]:.4g} (± {100 * flow.rate_error[0]:.2g}%)")
         for doubt in flow.doubts:
             print_note(f"In doubt: {doubt}")
     settings = {
