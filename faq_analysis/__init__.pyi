@@ -5,9 +5,7 @@ from .dynamics.bifurcations import Branch as Branch
 from .dynamics.bifurcations import CriticalPoint as CriticalPoint
 from .dynamics.bifurcations import bifurcation as bifurcation
 from .dynamics.lyapunov import lyapunov_exponents as lyapunov_exponents
-from .equilibria.nash import Equilibria as Equilibria
-from .equilibria.nash import Equilibrium as Equilibrium
-from .equilibria.nash import nash_equilibria as nash_equilibria
+from .equilibria.pareto import pareto_optimal as pareto_optimal
 from .experiments.experiment import Experiment as Experiment
 from .measures.actual_play import mean_rewards as mean_rewards
 from .measures.actual_play import regret as regret
@@ -16,6 +14,9 @@ from .measures.estimation.estimator import estimate_flow as estimate_flow
 from .measures.estimation.results import Estimate as Estimate
 from .measures.estimation.results import EstimatedFlow as EstimatedFlow
 from .measures.fitting import fit as fit
+from .nash.equilibria import Equilibria as Equilibria
+from .nash.equilibria import Equilibrium as Equilibrium
+from .nash.equilibria import nash_equilibria as nash_equilibria
 from .plots.animation import animate as animate
 from .plots.basin_map import plot_basins as plot_basins
 from .plots.bifurcation_diagram import plot_bifurcation as plot_bifurcation

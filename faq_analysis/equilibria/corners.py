@@ -1,4 +1,9 @@
-"""Every extreme equilibrium of a two-player game, in exact arithmetic."""
+"""Every extreme equilibrium of a two-player game, in exact arithmetic.
+
+A player's positive payoffs, (own action, other's action), give the polytope {z ≥ 0 : table · z ≤ 1}, in which
+z is a multiple of the other's policy. Each action of either player labels one variable: its weight in z, or
+its row's slack, which is zero for a best reply.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,6 +12,7 @@ import numpy as np
 from faq_analysis.equilibria.exact import integer_table
 from faq_analysis.equilibria.tableau import Tableau
 from faq_env.support.arrays import Floats, PerPlayer
+from faq_env.support.layout import Layout
 from faq_env.support.progress import check_in
 
 # Of both players together. A polytope then has fewer than 30,000 corners.
@@ -15,8 +21,9 @@ MOST_ACTIONS = 24
 
 def extreme_equilibria(payoffs: Floats) -> tuple[list[PerPlayer], bool]:
     """The pairs of corners that are equilibria, and whether a continuum lies between some of them."""
-    rows = _corners(Tableau.at_origin(integer_table(payoffs[1].T), player=1))
-    columns = _corners(Tableau.at_origin(integer_table(payoffs[0]), player=0))
+    layout = Layout(payoffs.shape[1:])
+    first, second = (range(layout.size)[place] for place in layout.slices)
+    rows, columns = _corners(payoffs[1].T, second, first), _corners(payoffs[0], first, second)
     column_labels = np.array(list(columns))
     pairs = []
     for row in rows:
@@ -28,9 +35,10 @@ def extreme_equilibria(payoffs: Floats) -> tuple[list[PerPlayer], bool]:
     return [(rows[row], columns[column]) for row, column in pairs], continuum
 
 
-def _corners(origin: Tableau) -> dict[int, Floats]:
+def _corners(table: Floats, row_labels: range, column_labels: range) -> dict[int, Floats]:
     """The policy at each corner but the origin, by the bits of the labels that are positive there."""
-    return {_bits(corner.positive_labels()): corner.policy() for corner in _walk(origin)}
+    origin = Tableau.of(integer_table(table), np.ones(len(table), object), row_labels, column_labels)
+    return {_bits(corner.positive_labels()): corner.shares(column_labels) for corner in _walk(origin)}
 
 
 def _walk(origin: Tableau) -> Iterator[Tableau]:

@@ -31,12 +31,22 @@ def merge_ties(payoffs: Floats) -> Floats:
     return values[is_new][np.cumsum(is_new) - 1][places].reshape(payoffs.shape)
 
 
-def as_fraction(payoff: float) -> Fraction:
-    """The simple fraction or short decimal that a float stands for, or else its exact value.
+def as_fractions(payoffs: list[float]) -> list[Fraction]:
+    """The simple fractions or short decimals that the floats stand for, or else their exact values.
 
-    >>> [str(as_fraction(payoff)) for payoff in (0.1 + 0.2, 1 / 3, 1e9 + 0.1)]
+    >>> [str(fraction) for fraction in as_fractions([0.1 + 0.2, 1 / 3, 1e9 + 0.1])]
     ['3/10', '1/3', '10000000001/10']
     """
+    simple = [_simple_fraction(payoff) for payoff in payoffs]
+    # A huge payoff has few digits after the point, and may look simple by chance. All of them do not.
+    farthest = MOST_ROUNDING if None in simple else math.inf
+    return [
+        exact if meant is None or abs(meant - exact) > farthest else meant
+        for meant, exact in zip(simple, map(Fraction, payoffs), strict=True)
+    ]
+
+
+def _simple_fraction(payoff: float) -> Fraction | None:
     exact = Fraction(payoff)
     if payoff.is_integer() or abs(exact.numerator) < 2**32:
         return exact
@@ -46,13 +56,13 @@ def as_fraction(payoff: float) -> Fraction:
         if abs(float(simple) - payoff) <= slack:
             return simple
     typed = f"{payoff:.15g}"
-    return Fraction(typed) if float(typed) == payoff else exact
+    return Fraction(typed) if float(typed) == payoff else None
 
 
 def integer_table(table: Floats) -> Integers:
     """(own action, other's action) as positive integers, with the same best replies to every policy."""
     values, places = np.unique(merge_ties(table).ravel(), return_inverse=True)
-    fractions = [as_fraction(value) for value in values.tolist()]
+    fractions = as_fractions(values.tolist())
     denominator = math.lcm(*(fraction.denominator for fraction in fractions))
     integers = np.array([int(fraction * denominator) for fraction in fractions], object)
     gains = integers[places].reshape(table.shape)

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faq_env.games.game import Game
+from faq_env.support.arrays import Floats, Indices
+from faq_env.support.progress import check_in
 
 Supports = NDArray[np.bool_]
 
@@ -24,9 +26,31 @@ def all_supports(shape: Sequence[int]) -> Supports:
 
 def pure_equilibria(game: Game) -> Supports:
     """The joint actions from which no player gains by deviating."""
-    is_best = [own == own.max(axis=player, keepdims=True) for player, own in enumerate(game.payoffs)]
-    each = zip(np.nonzero(np.all(is_best, axis=0)), game.shape, strict=True)
+    each = zip(np.nonzero(is_pure_equilibrium(game.payoffs)), game.shape, strict=True)
     return np.concatenate([chosen[:, None] == np.arange(actions) for chosen, actions in each], axis=1)
+
+
+def is_pure_equilibrium(payoffs: Floats) -> NDArray[np.bool_]:
+    """The same, as an answer for each joint action."""
+    is_best = [table == table.max(axis=player, keepdims=True) for player, table in enumerate(payoffs)]
+    return np.all(is_best, axis=0)
+
+
+def undominated_actions(payoffs: Floats) -> list[Indices]:
+    """The actions left when those that another always beats are removed, again and again."""
+    kept = [np.arange(actions) for actions in payoffs.shape[1:]]
+    shrinking = True
+    while shrinking:
+        shrinking = False
+        for player, table in enumerate(payoffs):
+            rows = np.moveaxis(table[np.ix_(*kept)], player, 0).reshape(len(kept[player]), -1)
+            beaten = np.zeros(len(rows), bool)
+            for action in np.flatnonzero((rows < rows.max(axis=0)).all(axis=1)):
+                check_in()
+                beaten[action] = (rows > rows[action]).all(axis=1).any()
+            kept[player] = kept[player][~beaten]
+            shrinking |= bool(beaten.any())
+    return kept
 
 
 def random_supports(shape: Sequence[int], count: int, generator: np.random.Generator) -> Supports:

@@ -1,9 +1,4 @@
-"""Walking from corner to corner of a best-reply polytope, {z ≥ 0 : table · z ≤ 1}.
-
-`table` is one player's positive payoffs, (own action, other's action), and z is a multiple of the other's
-policy. Each action of either player labels one variable: its weight in z, or its row's slack, which is zero
-for a best reply. In an equilibrium, every label's variable is zero in one of the two players' polytopes.
-"""
+"""Walking from corner to corner of a polyhedron, {z ≥ 0 : matrix · z ≤ bounds}."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,9 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.blas import dger
 
 from faq_env.support.arrays import Floats
-from faq_env.support.layout import Layout
+
+UNEVENNESS = 1e-10
+# Of the largest in its column. A smaller entry is what rounding has left of a zero.
+LEAST_PIVOT = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +24,11 @@ class Tableau:
     basic: tuple[int, ...]
     nonbasic: tuple[int, ...]
     slack_labels: range
-    weight_labels: range
 
     @classmethod
-    def at_origin(cls, table: NDArray[Any], player: int) -> Self:
-        """The corner z = 0 of the polytope that `player`'s table gives."""
-        layout = Layout(table.shape[::-1] if player else table.shape)
-        slacks, weights = (range(layout.size)[layout.slices[each]] for each in (player, 1 - player))
-        entries = np.column_stack([table, np.ones(len(table), table.dtype)])
-        return cls(entries, 1, tuple(slacks), tuple(weights), slacks, weights)
+    def of(cls, matrix: NDArray[Any], bounds: NDArray[Any], slacks: range, weights: range) -> Self:
+        """The tableau at z = 0, with these labels for the rows' slacks and for the weights in z."""
+        return cls(np.column_stack([matrix, bounds]), 1, tuple(slacks), tuple(weights), slacks)
 
     def leaving_row(self, column: int) -> int:
         """The row whose variable first falls to zero as the column's rises."""
@@ -46,7 +41,7 @@ class Tableau:
                 tied = [row]
             elif lead == 0:
                 tied.append(row)
-        # Ties break as if bound k were 1 + ε^k, which leaves no degenerate corner to stall in.
+        # Ties break as if bound k were larger by ε^k, which leaves no degenerate corner to stall in.
         for label in self.slack_labels:
             if len(tied) == 1:
                 break
@@ -64,17 +59,16 @@ class Tableau:
         basic, nonbasic = list(self.basic), list(self.nonbasic)
         basic[row], nonbasic[column] = nonbasic[column], basic[row]
         entries, determinant = self._eliminate(row, column)
-        labels = tuple(basic), tuple(nonbasic), self.slack_labels, self.weight_labels
-        return type(self)(entries, determinant, *labels)
+        return type(self)(entries, determinant, tuple(basic), tuple(nonbasic), self.slack_labels)
 
     def positive_labels(self) -> list[int]:
-        """The other's actions that are played, and the player's own that are not best replies."""
+        """The variables that are not zero."""
         return [label for label, value in zip(self.basic, self.entries[:, -1], strict=True) if value > 0]
 
-    def policy(self) -> Floats:
-        """The other player's policy. The origin has none."""
+    def shares(self, labels: range) -> Floats:
+        """These variables' values, scaled to a sum of 1."""
         values = dict(zip(self.basic, self.entries[:, -1], strict=True))
-        weights = [values.get(label, 0) for label in self.weight_labels]
+        weights = [values.get(label, 0) for label in labels]
         total = sum(weights)
         return np.array([weight / total for weight in weights])
 
@@ -84,4 +78,30 @@ class Tableau:
         new = (old * pivot - np.outer(old[:, column], old[row])) // self.determinant
         new[row], new[:, column] = old[row], -old[:, column]
         new[row, column] = self.determinant
-        return new, pivot
+        return (new, pivot) if pivot > 0 else (-new, -pivot)
+
+
+class FloatTableau(Tableau):
+    """The same in floats, with a determinant of 1. Its corners are only guesses.
+
+    For speed, a pivot overwrites the entries of the tableau that it leaves.
+    """
+
+    @classmethod
+    def of(cls, matrix: NDArray[Any], bounds: NDArray[Any], slacks: range, weights: range) -> Self:
+        # Uneven bounds break the ties of a degenerate game. They fall row by row, as the powers of ε do.
+        unevenness = np.sort(np.random.default_rng(0).uniform(0, UNEVENNESS, len(bounds)))[::-1]
+        return super().of(matrix, bounds + unevenness, slacks, weights)
+
+    def leaving_row(self, column: int) -> int:
+        rates, values = self.entries[:, column], self.entries[:, -1]
+        rows = np.flatnonzero(rates >= min(LEAST_PIVOT * abs(rates).max(), rates.max()))
+        return int(rows[(values[rows] / rates[rows]).argmin()])
+
+    def _eliminate(self, row: int, column: int) -> tuple[NDArray[Any], int]:
+        pivot = self.entries[row, column]
+        rates, pivot_row = self.entries[:, column].copy(), self.entries[row] / pivot
+        new = dger(-1.0, pivot_row, rates, a=self.entries.T, overwrite_a=True).T
+        new[row], new[:, column] = pivot_row, rates / -pivot
+        new[row, column] = 1 / pivot
+        return new, 1

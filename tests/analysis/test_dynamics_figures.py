@@ -55,7 +55,7 @@ def test_analyse_writes_the_figures_that_apply(shape, tmp_path, capsys):
     save_game(game_of_shape(shape), "game.nfg")
     assert main(["analyse", "game.nfg", "--resolution", "5", "--between", "0.1", "1"]) == 0
     assert {path.stem for path in tmp_path.rglob("*.png")} == {"flow", "bifurcation"}
-    assert ("Nash" in capsys.readouterr().out) == (len(shape) == 2)
+    assert "Nash" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("option", ["--temperature 0", "--between 2 1", "--resolution 0", "--leniency 0"])

@@ -70,9 +70,3 @@ def test_the_units_of_payoff_do_not_matter(scale, shift):
     np.testing.assert_allclose(
         joined(each.policies for each in moved), joined(each.policies for each in plain), atol=1e-8
     )
-
-
-@pytest.mark.parametrize("shape", [(2, 2, 2), (3,), (13, 12)])
-def test_other_games_are_refused(shape):
-    with pytest.raises(ValueError, match="two players and at most 24 actions"):
-        nash_equilibria(game_of_shape(shape))

@@ -28,7 +28,6 @@ def analyse(
 
     import faq_analysis as analysis
     from faq_analysis.dynamics.free_parameter import telling_temperatures
-    from faq_analysis.equilibria.nash import can_enumerate
     from faq_analysis.experiments.folders import ResultsFolder, folder_name
     from faq_analysis.experiments.settings import describe_game
     from faq_analysis.plots.canvas.style import figure_of
@@ -52,13 +51,13 @@ def analyse(
             points = flow.rest_points()
             diagram = analysis.bifurcation(flow, "temperature", between)
             basins = analysis.basins(flow, resolution, progress=progress)
-        equilibria = [analysis.nash_equilibria(game)] if can_enumerate(game) else []
-        axes = [analysis.plot_flow(flow, nash=bool(equilibria)), analysis.plot_bifurcation(diagram)]
+        equilibria = analysis.nash_equilibria(game)
+        axes = [analysis.plot_flow(flow, nash=True), analysis.plot_bifurcation(diagram)]
         axes += [analysis.plot_basins(basins)] if has_map else []
     for ax in (axes[0], *axes[2:]):
         figure_of(ax).suptitle(
             f"τ = {temperature:g}" + f", leniency {leniency}" * (leniency > 1), size="medium"
         )
     written = folder.write(*map(figure_of, axes))
-    print(points, *equilibria, basins, diagram, sep="\n\n")
+    print(points, equilibria, basins, diagram, sep="\n\n")
     print_written(written)

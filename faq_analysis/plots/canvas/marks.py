@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
-from faq_analysis.equilibria.nash import nash_equilibria
+from faq_analysis.nash.equilibria import nash_equilibria
 from faq_analysis.plots.canvas.views import SpaceView
 from faq_analysis.rest_points.points import RestPoint
 from faq_analysis.theory.flows import Flow
