@@ -16,8 +16,9 @@ NEGLIGIBLE_SHARE = 1e-4
 REACH = 4
 WIDEST_SPREAD = 0.5
 HOPELESS_SPREAD = 100
-# Runs that pass k standard deviations from a saddle get a bias of 1 / 2k of their spread.
-PARTING_BIAS = 1 / (2 * REACH)
+# Runs that pass k standard deviations from a saddle get a bias of 1 / 2k of their spread. The limit is
+# that of k = 6, as the tails are heavier than a Gaussian's there.
+PARTING_BIAS = 1 / 12
 # A bias b comes with a variance of about 2b², which matters where a cycle turns and the spread is thin.
 TURNING_BIAS = 0.7
 LARGEST_VARIANCE_ERROR = 0.6

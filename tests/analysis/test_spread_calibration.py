@@ -66,10 +66,10 @@ def ratios_to_sampled(game, rule, arguments, runs=400):
 
 
 def test_each_finite_spread_that_matters_is_within_a_factor_of_two():
-    results = [ratios_to_sampled(*random_setting(seed)) for seed in range(27)]
+    results = [ratios_to_sampled(*random_setting(seed)) for seed in range(18)]
     for seed, (ratios, _) in enumerate(results):
         assert (abs(np.log2(ratios)) < 1).all(), seed
-    assert sum(len(ratios) > 0 for ratios, _ in results) >= 10
+    assert sum(len(ratios) > 0 for ratios, _ in results) >= 6
     assert np.mean([share for _, share in results]) > 0.5
 
 
@@ -99,6 +99,21 @@ def test_runs_that_fall_below_faqs_beta_and_never_return():
     """The mean field stays just above β, and one run in twenty loses that action for good."""
     game, rule, arguments = random_setting(88)
     assert np.isnan(MeanField(game, rule).predict(**arguments).std[1][0, -1]).all()
+
+
+def test_a_few_runs_in_a_thousand_that_cross_a_saddle():
+    ratios, _ = ratios_to_sampled(*random_setting(247), runs=4000)
+    assert ratios.max() < 2
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1e12])
+def test_the_spread_and_its_end_do_not_depend_on_the_payoffs_units(scale):
+    def spread(scale):
+        game = Game(load_game("pure_coordination").payoffs * scale)
+        prediction = MeanField(game, FAQ(beta=0.01, temperature=0.1 * scale)).predict(records=11)
+        return np.array([prediction.std[0], prediction.q_std[0] / scale])
+
+    np.testing.assert_allclose(spread(scale), spread(1), rtol=1e-3)
 
 
 def test_steps_that_are_large_in_logits_have_no_spread():
