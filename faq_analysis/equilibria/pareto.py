@@ -48,7 +48,7 @@ def _unbettered(cells: Floats) -> NDArray[np.bool_]:
 
 def _covers(rivals: Floats, cells: Floats) -> NDArray[np.bool_]:
     """(rival, cell): whether the rival pays every player at least as much."""
-    return np.logical_and.reduce(rivals[:, :, None] >= cells[:, None])
+    return np.asarray((rivals[:, :, None] >= cells[:, None]).all(axis=0))
 
 
 def _is_covered(rivals: Floats, cells: Floats) -> NDArray[np.bool_]:
