@@ -5,12 +5,12 @@ z is a multiple of the other's policy. Each action of either player labels one v
 its row's slack, which is zero for a best reply.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from faq_analysis.equilibria.exact import integer_table
-from faq_analysis.equilibria.tableau import Tableau
+from faq_analysis.equilibria.tableau import Tableau, bits
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.layout import Layout
 from faq_env.support.progress import check_in
@@ -38,16 +38,16 @@ def extreme_equilibria(payoffs: Floats) -> tuple[list[PerPlayer], bool]:
 def _corners(table: Floats, row_labels: range, column_labels: range) -> dict[int, Floats]:
     """The policy at each corner but the origin, by the bits of the labels that are positive there."""
     origin = Tableau.of(integer_table(table), np.ones(len(table), object), row_labels, column_labels)
-    return {_bits(corner.positive_labels()): corner.shares(column_labels) for corner in _walk(origin)}
+    return {bits(corner.positive_labels()): corner.shares(column_labels) for corner in _walk(origin)}
 
 
 def _walk(origin: Tableau) -> Iterator[Tableau]:
     """Every other tableau that pivots lead to, once."""
-    waiting, seen, walked_edges = [origin], {_bits(origin.nonbasic)}, set()
+    waiting, seen, walked_edges = [origin], {bits(origin.nonbasic)}, set()
     while waiting:
         check_in()
         tableau = waiting.pop()
-        zeros = _bits(tableau.nonbasic)
+        zeros = bits(tableau.nonbasic)
         for column, entering in enumerate(tableau.nonbasic):
             edge = zeros ^ (1 << entering)
             if edge in walked_edges:
@@ -58,7 +58,3 @@ def _walk(origin: Tableau) -> Iterator[Tableau]:
                 seen.add(end)
                 waiting.append(tableau.pivot(row, column))
                 yield waiting[-1]
-
-
-def _bits(labels: Iterable[int]) -> int:
-    return sum(1 << label for label in labels)

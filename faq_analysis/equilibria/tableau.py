@@ -1,5 +1,6 @@
 """Walking from corner to corner of a polyhedron, {z ≥ 0 : matrix · z ≤ bounds}."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
@@ -105,3 +106,8 @@ class FloatTableau(Tableau):
         new[row], new[:, column] = pivot_row, rates / -pivot
         new[row, column] = 1 / pivot
         return new, 1
+
+
+def bits(labels: Iterable[int]) -> int:
+    """A set of labels as one number."""
+    return sum(1 << label for label in labels)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linprog
+from numpy.typing import NDArray
 
 from faq_analysis.equations.flow import ABSENT, to_logits
+from faq_analysis.equilibria.equalisers import Equalisers
 from faq_analysis.equilibria.supports import Supports, all_supports, count_supports
 from faq_analysis.rest_points.payoffs import Payoffs
 from faq_env.support.arrays import Floats
@@ -23,6 +24,9 @@ EDGE = 1e-5
 SAME_POINT = 1e-5
 NUDGE = 1e-2
 
+# Points, whether each is alone on its face, and the actions that earn there what the played ones do.
+Candidates = tuple[Floats, NDArray[np.bool_], Supports]
+
 
 @dataclass(frozen=True, eq=False)
 class FacePoints:
@@ -33,7 +37,7 @@ class FacePoints:
 
 
 def face_points(payoffs: Payoffs) -> FacePoints:
-    shape, size = payoffs.layout.shape, payoffs.layout.size
+    shape = payoffs.layout.shape
     most = MOST_LINEAR_FACES if payoffs.is_bilinear else MOST_CURVED_FACES
     if count_supports(shape) > most:
         raise ValueError(
@@ -41,57 +45,39 @@ def face_points(payoffs: Payoffs) -> FacePoints:
             f"and {payoffs.game!r} has more. ReplicatorEntropy has no such limit"
         )
     supports = all_supports(shape)
-    solve = _solve_linear if payoffs.is_bilinear else _solve_curved
-    batches = np.array_split(supports, -(-len(supports) // FACES_AT_ONCE))
-    found = [point for batch in batches for point in solve(payoffs, batch)]
-    points = np.reshape([point for point, alone in found if alone], (-1, size))
-    continua = np.reshape([point for point, alone in found if not alone], (-1, size))
+    solve = _linear_points if payoffs.is_bilinear else _curved_points
+    points, is_alone, tied = solve(payoffs, supports)
+    faces = points[~is_alone] > 0
     # The end of a continuum is alone on its own, smaller face.
-    rewards = payoffs.at(to_logits(points)).rewards
-    gaps = abs(rewards - (points * rewards) @ payoffs.same_player)
-    tied, played, faces = gaps <= 1e3 * TIE * payoffs.spread, points > 0, continua > 0
     ends = [
-        (~(faces & ~ties).any(axis=1) & (faces >= own).all(axis=1) & (faces > own).any(axis=1)).any()
-        for ties, own in zip(tied | played, played, strict=True)
+        (~(faces & ~ties).any(axis=1) & (faces >= played).all(axis=1) & (faces > played).any(axis=1)).any()
+        for ties, played in zip(tied[is_alone], points[is_alone] > 0, strict=True)
     ]
-    return FacePoints(points[~np.array(ends, bool)], continua)
+    return FacePoints(points[is_alone][~np.array(ends, bool)], points[~is_alone])
 
 
-def _solve_linear(payoffs: Payoffs, supports: Supports) -> list[tuple[Floats, bool]]:
+def _linear_points(payoffs: Payoffs, supports: Supports) -> Candidates:
     """With two players, each one's policy solves the linear equations that leave the other indifferent."""
-    each = zip(payoffs.tables.rewards, payoffs.layout.shape, strict=True)
-    tables = [own.reshape(actions, -1) / (np.ptp(own) or 1) for own, actions in each]
+    first, second = Equalisers(payoffs.game.payoffs[0]), Equalisers(payoffs.game.payoffs[1].T)
     rows, columns = payoffs.layout.slices
-    found = []
+    points, is_alone, tied = [], [], []
     for support in supports:
         check_in()
-        point, alone = np.zeros(len(support)), True
-        halves = [(tables[0], rows, columns), (tables[1], columns, rows)]
-        # The half with more equations than unknowns goes first: it seldom has a solution.
-        for table, own, other in sorted(halves, key=lambda half: support[half[2]].sum()):
-            solution = _equaliser(table[support[own]][:, support[other]])
-            if solution is None:
-                break
-            point[other][support[other]], alone = solution[0], alone and solution[1]
-        else:
-            found.append((point, alone))
-    return found
+        column = first.on(support[rows], support[columns])
+        if column and (row := second.on(support[columns], support[rows])):
+            points.append(np.append(row.policy, column.policy))
+            is_alone.append(row.is_unique and column.is_unique)
+            tied.append(np.append(column.tied, row.tied))
+    return np.array(points), np.array(is_alone), np.array(tied)
 
 
-def _equaliser(table: Floats) -> tuple[Floats, bool] | None:
-    """Positive probabilities of the columns that give every row one reward, and whether they are unique."""
-    count = table.shape[1]
-    matrix, right = np.vstack([np.ones(count), table[1:] - table[0]]), np.eye(len(table))[0]
-    policy, _, rank, _ = np.linalg.lstsq(matrix, right, rcond=TIE)
-    if abs(matrix @ policy - right).max() > TIE:
-        return None
-    if rank < count and policy.min() <= TIE:
-        # Write the policy as floor + excess, and raise the floor as far as it goes.
-        best = linprog(-np.eye(count + 1)[0], A_eq=np.column_stack([matrix.sum(axis=1), matrix]), b_eq=right)
-        if best.x is None:
-            return None
-        policy = best.x[0] + best.x[1:]
-    return (policy / policy.sum(), bool(rank == count)) if policy.min() > TIE else None
+def _curved_points(payoffs: Payoffs, supports: Supports) -> Candidates:
+    batches = np.array_split(supports, -(-len(supports) // FACES_AT_ONCE))
+    found = [point for batch in batches for point in _solve_curved(payoffs, batch)]
+    points, is_alone = map(np.array, zip(*found, strict=True))
+    rewards = payoffs.at(to_logits(points)).rewards
+    gaps = abs(rewards - (points * rewards) @ payoffs.same_player)
+    return points, is_alone, (gaps <= 1e3 * TIE * payoffs.spread) | (points > 0)
 
 
 def _solve_curved(payoffs: Payoffs, supports: Supports) -> list[tuple[Floats, bool]]:
