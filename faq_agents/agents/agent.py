@@ -1,4 +1,4 @@
-"""Agents: a rule, its Q-values and a random generator."""
+"""Agents: a rule, what it has learnt, and a random generator."""
 
 import copy
 import math
@@ -8,26 +8,25 @@ import numpy as np
 from gymnasium.spaces import Discrete, Space
 from numpy.typing import ArrayLike
 
-from faq_agents.rules.base import rule_per_player
-from faq_agents.rules.exploration import boltzmann_weight, greedy_weight
-from faq_agents.rules.q_family import LEAST_PROBABILITY, Rule, q_update
-from faq_agents.rules.schedules import Schedule
+from faq_agents.agents.q_table import QTable
+from faq_agents.rules.base import LearningRule, Slots, rule_per_player
+from faq_agents.rules.q_family import Rule
+from faq_agents.rules.slot_table import SlotTable
 from faq_agents.runs.seeds import Seed, whole_seed
+from faq_agents.runs.starts import first_slots
 from faq_env.envs.parallel import is_seat_space
 from faq_env.support.arrays import Floats
-from faq_env.support.checks import discrete_index, finite_array, number_in
+from faq_env.support.checks import checked_policy, discrete_index, finite_array, number_in
 
 DRAWS_AT_ONCE = 256
-
-# A reward and the next state, which is None after a termination.
-Outcome = tuple[float, int | None]
 
 
 class Agent:
     """A tabular learner that follows `rule`.
 
-    With a `Discrete` `observation_space` it keeps one row of Q-values per state. With none, or with a
-    matrix game's, it is stateless. `q_init` is a number, (action,) or (state, action).
+    With a `Discrete` `observation_space` it keeps the rule's slots for each state. With none, or with a
+    matrix game's, it is stateless. `q_init` is a number, (action,) or (state, action), for a rule with
+    Q-values. `start` is the policy to begin with, and then `q_init` is only the level of the Q-values.
 
     >>> from faq_agents import QLearning
     >>> agent = Agent(QLearning(alpha=0.5, gamma=0.0), Discrete(2))
@@ -36,13 +35,17 @@ class Agent:
     array([0., 2.])
     """
 
+    _rule: LearningRule
+
     def __init__(
         self,
-        rule: Rule,
+        rule: LearningRule,
         action_space: Space[Any],
         observation_space: Space[Any] | None = None,
         q_init: ArrayLike = 0.0,
         seed: Seed = None,
+        *,
+        start: ArrayLike | None = None,
     ) -> None:
         if not isinstance(action_space, Discrete):
             raise TypeError(f"action_space must be Discrete, not {action_space!r}")
@@ -50,25 +53,27 @@ class Agent:
         self.observation_space = observation_space
         self._actions, self._first_action = int(action_space.n), int(action_space.start)
         self._states, self._first_state = _states_of(observation_space)
-        self._steps, self._weighed_state = 0, -1
-        self._indices, self._weights = tuple(range(self._actions)), [0.0] * self._actions
-        # For leniency: by (state, action), how many outcomes have been collected, and the best of them.
-        self._collected: dict[tuple[int, int], tuple[int, Outcome]] = {}
+        self._steps = 0
+        self._table: Any = (QTable if isinstance(rule, Rule) else SlotTable)(self._actions)
         self.rule = rule
-        self._set_q_values("q_init", q_init)
+        self._begin(q_init, start)
         self.reseed(seed)
 
     @property
-    def rule(self) -> Rule:
+    def rule(self) -> LearningRule:
+        """It may be assigned a rule with the same slots."""
         return self._rule
 
     @rule.setter
-    def rule(self, rule: Rule) -> None:
-        self._given_arguments = rule_per_player([rule], 1)[0].step_arguments
+    def rule(self, rule: LearningRule) -> None:
+        (rule,), name = rule_per_player([rule], 1), type(rule).__name__
+        if self._states > 1 and not rule.takes_states:
+            raise ValueError(f"{name} is a rule for games without states: leave out observation_space")
+        if rule.slots != vars(self).get("_rule", rule).slots:
+            raise ValueError(f"an agent of {self._rule} has not the slots that {name} needs, {rule.slots}")
+        self._table.follow(rule, self._steps)
         self._rule, self._scheduled = rule, bool(rule.schedules)
-        self._step_size, self._gamma = rule.step_size, rule.gamma
-        self._learns_one_at_once = rule.leniency == 1 and not rule.updates_all_actions
-        self._read_parameters()
+        self.needs_action_rewards = rule.needs_action_rewards
 
     @property
     def steps(self) -> int:
@@ -76,19 +81,26 @@ class Agent:
         return self._steps
 
     @property
-    def needs_action_rewards(self) -> bool:
-        return self._rule.updates_all_actions
+    def has_states(self) -> bool:
+        return self._states > 0
+
+    @property
+    def slots(self) -> Slots:
+        """Copies of all that it has learnt, by name: each (action,) or (state, action)."""
+        return {name: table if self._states else table[0] for name, table in self._table.slots().items()}
 
     @property
     def q_values(self) -> Floats:
         """A read-only copy, (action,) or (state, action). Assign a whole table to change it."""
-        table = np.array(self._q if self._states else self._q[0])
+        self._check_has_q_values()
+        table = self.slots["q_values"]
         table.flags.writeable = False
         return table
 
     @q_values.setter
     def q_values(self, values: ArrayLike) -> None:
-        self._set_q_values("q_values", values)
+        self._check_has_q_values()
+        self._table.load({"q_values": self._as_table("q_values", values)})
 
     def reseed(self, seed: Seed, skip: int = 0) -> None:
         """Start a new random stream, `skip` actions in. Agents that learn together must not share one."""
@@ -97,20 +109,23 @@ class Agent:
 
     def policy(self, observation: Any = None) -> Floats:
         """The probability of each action."""
-        self._weigh(self._state(observation) if self._states else 0)
-        return np.array(self._weights) / self._total
+        self._table.weigh(self._state(observation) if self._states else 0)
+        return np.array(self._table.weights) / self._table.total
 
     def act(self, observation: Any = None) -> int:
         """An action drawn from the policy."""
-        self._weigh(self._state(observation) if self._states else 0)
+        table = self._table
+        table.weigh(self._state(observation) if self._states else 0)
         if not self._draws:
             self._draws = self._generator.random(DRAWS_AT_ONCE)[::-1].tolist()
-        mark, below, action = self._draws.pop() * self._total, 0.0, self._first_action
-        for weight in self._weights:
+        mark, below, action = self._draws.pop() * table.total, 0.0, self._first_action
+        for weight in table.weights:
             below += weight
             if mark < below:
                 return action
             action += 1
+        if math.isfinite(below):  # Rounding left the probabilities' sum just under the draw.
+            return self._first_action + int(np.flatnonzero(table.weights)[-1])
         raise ValueError(f"the Q-values overflowed: check the rewards and the step size of {self._rule}")
 
     def update(
@@ -124,7 +139,7 @@ class Agent:
     ) -> None:
         """Learn from one step. Pass termination only: a learner bootstraps past a truncation.
 
-        `action_rewards` is what each action would have earned. Only `AllActions` needs it.
+        `action_rewards` is what each action would have earned, for an agent that `needs_action_rewards`.
         """
         # This runs millions of times, so the usual arguments pass without a call.
         state = next_state = 0
@@ -135,97 +150,47 @@ class Agent:
             index = discrete_index("action", action, self._actions, self._first_action)
         if type(reward) is not float or not math.isfinite(reward):
             reward = number_in("reward", reward)
-        if state != self._weighed_state:
-            self._weigh(state)
-        best_next = 0.0 if terminated else self._best if next_state == state else max(self._q[next_state])
-
-        if self._learns_one_at_once:
-            self._learn(state, index, reward, best_next)
-        elif self._rule.updates_all_actions:
-            for other, other_reward in enumerate(self._checked_rewards(action_rewards)):
-                self._learn(state, other, other_reward, best_next)
-        else:
-            self._learn_leniently(state, index, (reward, None if terminated else next_state))
+        if self.needs_action_rewards:
+            action_rewards = self._checked_rewards(action_rewards)
+        self._table.learn(state, index, reward, None if terminated else next_state, action_rewards)
         self._steps += 1
-        self._weighed_state = -1
         if self._scheduled:
-            self._read_parameters()
+            self._table.follow(self._rule, self._steps)
 
-    def memory(self) -> Floats:
-        """What a stateless agent has learnt, (kind, action), as a `Checkpoint` holds it."""
-        memory = np.zeros((3, self._actions))
-        memory[0] = self._q[0]
-        for (_, index), (count, (reward, _)) in self._collected.items():
-            memory[1:, index] = count, reward
-        return memory
-
-    def restore(self, memory: Floats, steps: int, terminated: bool) -> None:
-        """Take up a `memory` from after `steps` updates. `terminated` says if every round ends an episode."""
-        self.q_values, counts, rewards = memory
-        self._steps, next_state = steps, None if terminated else 0
-        self._collected = {
-            (0, index): (int(counts[index]), (float(rewards[index]), next_state))
-            for index in np.flatnonzero(counts).tolist()
-        }
-        self._read_parameters()
+    def restore(self, slots: Slots, steps: int, terminated: bool = False) -> None:
+        """Take up `slots` from after `steps` updates. `terminated` says if every round ends an episode."""
+        self._table.load({name: self._as_table(name, slots[name]) for name in self._rule.slots}, terminated)
+        self._steps = steps
+        self._table.follow(self._rule, steps)
 
     def __copy__(self) -> Self:
-        # A shallow copy would share Q-values and random numbers with the original.
+        # A shallow copy would share what is learnt, and random numbers, with the original.
         return copy.deepcopy(self)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self._rule!r}>"
 
-    def _learn(self, state: int, index: int, reward: float, best_next: float) -> None:
-        arguments = self._step_arguments
-        arguments[0] = self._weights[index] / self._total or LEAST_PROBABILITY
-        step_size = self._step_size(*arguments)
-        values = self._q[state]
-        values[index] = q_update(values[index], step_size, reward, self._gamma, best_next)
-
-    def _learn_leniently(self, state: int, index: int, outcome: Outcome) -> None:
-        def worth(outcome: Outcome) -> tuple[float, float]:
-            return outcome[0] + self._gamma * self._best_value(outcome[1]), outcome[0]
-
-        count, earlier = self._collected.pop((state, index), (0, outcome))
-        reward, next_state = max(earlier, outcome, key=worth)
-        if count + 1 < self._rule.leniency:
-            self._collected[state, index] = count + 1, (reward, next_state)
-        else:
-            self._learn(state, index, reward, self._best_value(next_state))
-
-    def _best_value(self, state: int | None) -> float:
-        return 0.0 if state is None else max(self._q[state])
+    def _begin(self, q_init: ArrayLike, start: ArrayLike | None) -> None:
+        q_values, level = self._as_table("q_init", q_init), 0.0
+        policies = np.full((1, self._actions), 1 / self._actions)
+        if start is not None:
+            policies = self._as_table("start", checked_policy("start", start, self._actions))
+        if start is not None or np.ndim(q_init) == 0:
+            level = number_in("q_init, beside a start,", np.asarray(q_init).tolist())
+        slots = first_slots(self._rule, policies, level, "the agent")
+        if np.ndim(q_init):
+            self._check_has_q_values()
+            slots["q_values"] = q_values
+        self.restore(slots, 0)
 
     def _state(self, observation: Any) -> int:
         return discrete_index("observation", observation, self._states, self._first_state)
 
-    def _weigh(self, state: int) -> None:
-        """Find the state's unnormalised policy, which `act` and the `update` after it share."""
-        values, weights, total = self._q[state], self._weights, 0.0
-        best = values[0]
-        for value in values:
-            if value > best:
-                best = value
-        ties = 0 if self._epsilon is None else values.count(best)
-        for index in self._indices:
-            value = values[index]
-            if ties:
-                weight = greedy_weight(value == best, ties, self._actions, self._epsilon)
-            else:
-                weight = 1.0 if value == best else boltzmann_weight(value, best, self._coldness)
-            weights[index] = weight
-            total += weight
-        self._total, self._best, self._weighed_state = total, best, state
+    def _check_has_q_values(self) -> None:
+        if "q_values" not in self._rule.slots:
+            raise ValueError(f"{type(self._rule).__name__} has no Q-values: its slots are {self._rule.slots}")
 
-    def _read_parameters(self) -> None:
-        given = (self._rule.temperature, self._rule.epsilon, *self._given_arguments)
-        now: list[Any] = [float(each(self._steps)) if isinstance(each, Schedule) else each for each in given]
-        temperature, self._epsilon, *arguments = now
-        self._coldness, self._step_arguments = 1 / (temperature or 1), [0.0, *arguments]
-        self._weighed_state = -1
-
-    def _checked_rewards(self, action_rewards: ArrayLike | None) -> list[float]:
+    def _checked_rewards(self, action_rewards: ArrayLike | None) -> Floats:
         if action_rewards is None:
             raise ValueError(
                 f"{type(self._rule).__name__} needs action_rewards, the reward that each action would have "
@@ -234,17 +199,15 @@ class Agent:
         rewards = finite_array("action_rewards", action_rewards)
         if rewards.shape != (self._actions,):
             raise ValueError(f"action_rewards must hold {self._actions} rewards, not {rewards}")
-        return rewards.tolist()
+        return rewards
 
-    def _set_q_values(self, name: str, values: ArrayLike) -> None:
+    def _as_table(self, name: str, values: ArrayLike) -> Floats:
         table = finite_array(name, values)
         shape = (self._states or 1, self._actions)
-        if table.shape not in ((), shape[1:], shape):
+        if table.shape not in ((), shape[1:], (1, self._actions), shape):
             allowed = f"{shape[1:]} or {shape}" if self._states else shape[1:]
             raise ValueError(f"{name} must be a number or have the shape {allowed}, not {table.shape}")
-        # Lists, because NumPy's cost per call is several times the arithmetic of one step.
-        self._q: list[list[float]] = np.broadcast_to(table, shape).tolist()
-        self._weighed_state = -1
+        return np.broadcast_to(table, shape)
 
 
 def _states_of(space: Space[Any] | None) -> tuple[int, int]:

@@ -8,37 +8,43 @@ from pettingzoo import ParallelEnv
 from pettingzoo.utils import BaseParallelWrapper
 
 from faq_agents.agents.agent import Agent
+from faq_agents.agents.guests import Guest
+from faq_agents.identity.stored import check_same_rules
 from faq_agents.recordings.checkpoint import Checkpoint
 from faq_agents.recordings.recording import Recording
-from faq_agents.rules.q_family import Rule
-from faq_agents.rules.stored import check_same_rules
+from faq_agents.rules.base import LearningRule
 from faq_env.games.game import Game
-from faq_env.support.layout import Layout
+
+Seated = list[Agent | Guest]
 
 
 def take_up(
-    env: ParallelEnv, seated: list[Agent], recording: Recording, checkpoint: Checkpoint
-) -> tuple[Rule, ...]:
+    env: ParallelEnv, seated: Seated, recording: Recording, checkpoint: Checkpoint
+) -> tuple[LearningRule, ...]:
     """Give the agents the recording's last state, and return its rules, which must be theirs."""
-    recorded = recording.rules or ()
-    leads = [_lead(agent.rule, rule) for agent, rule in zip(seated, recorded, strict=True)]
-    theirs = [as_played(env, agent.rule.after(lead)) for agent, lead in zip(seated, leads, strict=True)]
+    agents, recorded = [agent for agent in seated if isinstance(agent, Agent)], recording.rules or ()
+    if len(agents) < len(seated):
+        raise TypeError("resume gives each agent its last state, so every one must be an Agent")
+    leads = [_lead(agent.rule, rule) for agent, rule in zip(agents, recorded, strict=True)]
+    theirs = [as_played(env, agent.rule.after(lead)) for agent, lead in zip(agents, leads, strict=True)]
     rules = check_same_rules(recorded, theirs)
-    memories = Layout(recording.game.shape).split(checkpoint.memory[0])
-    for agent, memory, lead in zip(seated, memories, leads, strict=True):
-        agent.restore(memory, lead + checkpoint.step, terminated=env.unwrapped.one_shot)
+    for agent, slots, lead in zip(agents, checkpoint.slots, leads, strict=True):
+        only_run = {name: values[0] for name, values in slots.items()}
+        agent.restore(only_run, lead + checkpoint.step, terminated=env.unwrapped.one_shot)
     return rules
 
 
-def _lead(own: Rule, recorded: Rule) -> int:
+def _lead(present: LearningRule, recorded: LearningRule) -> int:
     """How many steps an agent had taken before its recording began, as far as its schedules show it."""
-    pairs = zip(own.schedules.values(), recorded.schedules.values(), strict=False)
+    pairs = zip(present.schedules.values(), recorded.schedules.values(), strict=False)
     return next((max(round(ours.steps[0] - theirs.steps[0]), 0) for ours, theirs in pairs), 0)
 
 
-def as_played(env: ParallelEnv, rule: Rule) -> Rule:
+def as_played(env: ParallelEnv, rule: LearningRule) -> LearningRule:
     """In a one-shot game nothing follows a round, which is the case γ = 0."""
-    return dataclasses.replace(rule, gamma=0.0) if env.unwrapped.one_shot else rule
+    if env.unwrapped.one_shot and rule.takes_states and "gamma" in vars(rule):
+        return dataclasses.replace(rule, gamma=0.0)  # type: ignore[call-arg]
+    return rule
 
 
 def game_of(env: ParallelEnv) -> Game:
@@ -51,25 +57,28 @@ def game_of(env: ParallelEnv) -> Game:
     return game
 
 
-def seated_agents(env: ParallelEnv, agents: Mapping[str, Agent]) -> list[Agent]:
-    """The agents in the order of the game's players."""
-    names = env.possible_agents
+def seated_agents(env: ParallelEnv, agents: Mapping[str, Any]) -> Seated:
+    """The agents in the order of the game's players, with their rules fitted to its payoffs."""
+    names, game = env.possible_agents, game_of(env)
     if not isinstance(agents, Mapping) or set(agents) != set(names):
         raise ValueError(f"agents must be a dict with exactly the keys {names}, not {agents!r}")
-    for name, agent in agents.items():
+    seated: Seated = []
+    for name, payoffs, actions in zip(names, game.payoffs, game.shape, strict=True):
+        agent, space = agents[name], env.action_space(name)
+        if getattr(agent, "action_space", space) != space:
+            raise ValueError(f"{name} plays in {space}, but its agent in {agent.action_space}")
         if not isinstance(agent, Agent):
-            raise TypeError(f"agents[{name!r}] must be an Agent, not {agent!r}")
-        if agent.action_space != env.action_space(name):
-            raise ValueError(
-                f"{name} plays in {env.action_space(name)}, but its agent in {agent.action_space}"
-            )
-        if agent.q_values.ndim != 1:
+            agent = Guest(name, agent, actions)
+        elif agent.has_states:
             raise ValueError(f"the agent of {name} has states, and recordings are of stateless learners")
+        else:
+            agent.rule = agent.rule.for_payoffs(payoffs)
         if agent.needs_action_rewards and not env.unwrapped.full_feedback:
             raise ValueError(f"the agent of {name} needs action_rewards: make env with full_feedback=True")
+        seated.append(agent)
     if len(set(map(id, agents.values()))) < len(names):
         raise ValueError("one agent sits in several seats: give each player an agent of its own")
-    return [agents[name] for name in names]
+    return seated
 
 
 class RewardCheck(BaseParallelWrapper):

@@ -4,26 +4,27 @@ import dataclasses
 import math
 import warnings
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 from pettingzoo import ParallelEnv
 
 from faq_agents.agents.agent import Agent
-from faq_agents.agents.preparation import RewardCheck, as_played, game_of, seated_agents, take_up
+from faq_agents.agents.preparation import RewardCheck, Seated, as_played, game_of, seated_agents, take_up
 from faq_agents.recordings.checkpoint import Checkpoint, Counts
-from faq_agents.recordings.recording import Recording, checked_recording
+from faq_agents.recordings.recording import Recording, as_traces, checked_recording
 from faq_agents.runs.seeds import Seed, whole_seed
 from faq_agents.runs.steps import Records, record_steps
+from faq_env.support import defaults
 from faq_env.support.checks import true_or_false
-from faq_env.support.layout import join
 from faq_env.support.machine import check_ram
 
 
 def train(
     env: ParallelEnv,
-    agents: Mapping[str, Agent],
+    agents: Mapping[str, Any],
     steps: int,
-    records: Records = 101,
+    records: Records = defaults.RECORDS,
     seed: Seed = None,
     *,
     count_play: bool = False,
@@ -31,6 +32,7 @@ def train(
 ) -> Recording:
     """Let `agents` learn in `env` for `steps` rounds, and record them as one run from one start.
 
+    An agent is an `Agent`, or any object with its `act`, `update` and `policy`.
     The agents learn in place, and episodes are reset as they end. `seed` gives the environment and
     each agent a new stream of its own. With `resume`, an earlier recording of `train`, the agents take up
     its last state and go on exactly as if it had not stopped.
@@ -48,12 +50,12 @@ def train(
     last = step + int(steps)
     counting = true_or_false("count_play", count_play) or bool(checkpoint and checkpoint.counts.size)
     counts = np.zeros(math.prod(game.shape) if counting else 0, np.int64)
-    check_ram(len(recorded) * (2 * sum(game.shape) + len(counts)), f"{len(recorded):,} records", "keep fewer")
+    ours = [agent for agent in seated if isinstance(agent, Agent)]
+    traced = [agent.rule.traces if isinstance(agent, Agent) else () for agent in seated]
+    numbers = sum((1 + len(names)) * actions for names, actions in zip(traced, game.shape, strict=True))
+    check_ram(len(recorded) * (numbers + len(counts)), f"{len(recorded):,} records", "keep fewer")
     if resume is None or checkpoint is None:
-        seed, rules = (
-            whole_seed(seed),
-            tuple(as_played(env, agent.rule.after(agent.steps)) for agent in seated),
-        )
+        seed, rules = whole_seed(seed), tuple(as_played(env, agent.rule.after(agent.steps)) for agent in ours)
     elif resume.game != game or seed not in (None, resume.seed) or checkpoint.counts.size != counts.size:
         raise ValueError(f"resume goes on with the game, seed and count_play of {resume!r}: change none")
     else:
@@ -66,20 +68,27 @@ def train(
     watched = env if env is env.unwrapped else RewardCheck(env)
     advance = _play(watched, seated, int(env_stream.generate_state(1)[0]), counts)
 
-    policies = tuple(np.empty((1, 1, len(recorded), actions)) for actions in game.shape)
-    q_values = tuple(map(np.empty_like, policies))
+    paths = [
+        {name: np.empty((1, 1, len(recorded), actions)) for name in ("policies", *names)}
+        for names, actions in zip(traced, game.shape, strict=True)
+    ]
     recorded_counts = np.empty((len(recorded), len(counts)), np.int64)
     for record, gap in enumerate(np.diff(recorded, prepend=step).tolist()):
-        advance(gap)
+        observations = advance(gap)
         recorded_counts[record] = counts
-        for agent, policy, values in zip(seated, policies, q_values, strict=True):
-            policy[0, 0, record], values[0, 0, record] = agent.policy(), agent.q_values
+        for name, agent, path in zip(env.possible_agents, seated, paths, strict=True):
+            now = {"policies": agent.policy(observations[name])} | getattr(agent, "slots", {})
+            for trace, values in path.items():
+                values[0, 0, record] = now[trace]
     advance(int(last - recorded[-1]))
 
-    memory = join([agent.memory() for agent in seated])
-    end = Checkpoint(last, memory[None], np.empty((1, 0), np.uint64), counts[None])
+    traces = as_traces(paths)
     play_counts = recorded_counts.reshape(1, 1, -1, *game.shape) if counts.size else None
-    recording = Recording(game, recorded, policies, q_values, rules, seed, play_counts, end)
+    recording = Recording(game, recorded, traces.pop("policies"), traces, None, seed, play_counts)
+    if len(ours) == len(seated):
+        slots = tuple({name: values[None] for name, values in agent.slots.items()} for agent in ours)
+        end = Checkpoint(last, slots, np.empty((1, 0), np.uint64), counts[None])
+        recording = dataclasses.replace(recording, rules=rules, checkpoint=end)
     if isinstance(watched, RewardCheck) and watched.changed:
         warnings.warn(
             "a wrapper changed the rewards, so the recording has no rules and implies no flow", stacklevel=2
@@ -88,14 +97,14 @@ def train(
     return recording if resume is None else resume.followed_by(recording)
 
 
-def _play(env: ParallelEnv, seated: list[Agent], seed: int, counts: Counts) -> Callable[[int], None]:
-    """A function that takes the plain PettingZoo loop on by some rounds."""
+def _play(env: ParallelEnv, seated: Seated, seed: int, counts: Counts) -> Callable[[int], Any]:
+    """A function that takes the plain PettingZoo loop on by some rounds, and returns the observations."""
     seats = list(zip(env.possible_agents, seated, strict=True))
     table = counts.reshape(env.unwrapped.game.shape) if counts.size else None
     full_feedback = env.unwrapped.full_feedback
     latest, _ = env.reset(seed=seed)
 
-    def advance(rounds: int) -> None:
+    def advance(rounds: int) -> Any:
         nonlocal latest
         for _ in range(rounds):
             observations = latest if env.agents else env.reset()[0]
@@ -115,5 +124,6 @@ def _play(env: ParallelEnv, seated: list[Agent], seed: int, counts: Counts) -> C
                     latest[name],
                     feedback,
                 )
+        return latest
 
     return advance

@@ -34,7 +34,7 @@ class Compiled:
 
 
 def through_cache(function: Any, compile_it: Callable[[bool], Any]) -> Any:
-    """`compile_it(True)`, which uses the disk cache. A damaged cache is emptied, and a useless one left out."""
+    """`compile_it(True)`, which uses the disk cache. A damaged one is emptied, a useless one left out."""
     # Unpickling a damaged file can raise anything. An error of the function's own comes again at the end.
     with suppress(Exception):
         return compile_it(True)
@@ -65,7 +65,7 @@ def source_digest(*modules: ModuleType) -> str:
 
 
 def check_compiler() -> None:
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    if numba.config.DISABLE_JIT:
         raise ValueError(
             "NUMBA_DISABLE_JIT is set, but simulate and MeanField exist only as compiled code: unset it. "
             "To step through a rule in a debugger, use Agent or train, which run it as Python"

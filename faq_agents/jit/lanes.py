@@ -103,6 +103,8 @@ for _definition in (
     (operator.lshift, "", "shl"),
     (operator.rshift, "", "lshr"),
     (operator.gt, "fcmp_ordered", "icmp_signed", ">"),
+    (operator.ge, "fcmp_ordered", "icmp_signed", ">="),
+    (operator.lt, "fcmp_ordered", "icmp_signed", "<"),
     (operator.eq, "fcmp_ordered", "icmp_signed", "=="),
     (operator.ne, "fcmp_unordered", "icmp_signed", "!="),
 ):
@@ -129,6 +131,30 @@ def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Intrinsic:
 @intrinsic
 def nearest_integer(_: Any, value: Any) -> Intrinsic:
     return _lanewise((value,), _llvm_function("llvm.rint"))
+
+
+def _from_c_library(name: str) -> Any:
+    """A function that is called lane by lane, unless the processor has an instruction for it."""
+
+    def emit(builder: Any, *values: Any) -> Any:
+        kind = ir.FunctionType(DOUBLE, [DOUBLE] * len(values))
+        function, result = get_or_insert_function(builder.module, kind, name), values[0]
+        for lane in map(INT32, range(result.type.count)):
+            entry = builder.call(function, [builder.extract_element(value, lane) for value in values])
+            result = builder.insert_element(result, entry, lane)
+        return result
+
+    chosen = _llvm_function(f"llvm.{name}") if name in ("sqrt", "fabs", "floor", "ceil") else emit
+    if name == "pow":
+        return intrinsic(lambda _, base, exponent: _lanewise((base, exponent), chosen))
+    return intrinsic(lambda _, value: _lanewise((value,), chosen))
+
+
+# By NumPy's names.
+LIBRARY_FUNCTIONS = {
+    name: _from_c_library({"absolute": "fabs", "power": "pow"}.get(name, name))
+    for name in ("sqrt", "absolute", "floor", "ceil", "power", "tanh", "log1p", "expm1", "sin", "cos")
+}
 
 
 @intrinsic
@@ -186,6 +212,15 @@ def rows(_: Any, array: Any, width: Any) -> Intrinsic:
         return builder.bitcast(data, result.row.vector.as_pointer())
 
     return result(array, width), generate
+
+
+@intrinsic(prefer_literal=True)
+def rows_at(_: Any, pointer: Any, width: Any) -> Intrinsic:
+    """The same, from a pointer to floats."""
+    result = Rows(Lanes(types.float64, width.literal_value))
+    return result(pointer, width), lambda context, builder, _, values: builder.bitcast(
+        values[0], result.row.vector.as_pointer()
+    )
 
 
 @intrinsic

@@ -14,12 +14,27 @@ LOG_2_HIGH, LOG_2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 # Adding this rounds to an integer, and leaves it in the low bits with float64's exponent bias.
 ROUNDER = 1.5 * 2.0**52 + 1023
 BITS_OF_ONE = 0x3FF0000000000000
+BITS_OF_TWO_TO_52, BITS_OF_ROOT_HALF = 0x4330000000000000, 0x3FE6A09E667F3BCD
+LARGEST_POWER, LEAST_NORMAL = 709.0, 2.0**-1022
+# log m = 2s + s³ · (2/3 + 2s²/5 + …), with s = (m − 1) / (m + 1).
+ATANH = tuple(2 / power for power in range(21, 1, -2))
 SHORT_TABLE = 9
 
 
 @inline
 def maximum(left: Any, right: Any) -> Any:
     return where(left > right, left, right)
+
+
+@inline
+def minimum(left: Any, right: Any) -> Any:
+    return where(right > left, left, right)
+
+
+@inline
+def as_float(whole: Any) -> Any:
+    """For integers from 0 to 2^52. AVX2 has no instruction for it."""
+    return reinterpret(whole | BITS_OF_TWO_TO_52) - 2.0**52
 
 
 @inline
@@ -42,6 +57,31 @@ def exp(power: Any) -> Any:
 def _exp_of_lanes(power):  # type: ignore[no-untyped-def]
     if isinstance(power, Lanes):
         return lambda power: exp(power)
+
+
+@inline
+def exp_or_infinity(power: Any) -> Any:
+    """`exp` for powers that may be too large, as a user's can be."""
+    return where(power > LARGEST_POWER, math.inf, exp(power))
+
+
+@inline
+def log(value: Any) -> Any:
+    """The natural logarithm, from value = m · 2^e with m between √½ and √2."""
+    tiny = value < LEAST_NORMAL
+    bits = reinterpret(where(tiny, value * 2.0**54, value))
+    biased = (bits + (BITS_OF_ONE - BITS_OF_ROOT_HALF)) >> 52
+    exponent = as_float(biased) - 1023.0
+    exponent = where(tiny, exponent - 54.0, exponent)
+    m = reinterpret(bits - (biased << 52) + BITS_OF_ONE)
+    s = (m - 1.0) / (m + 1.0)
+    s2 = s * s
+    series = multiply_add(s2, ATANH[0], ATANH[1])
+    for term in range(2, len(ATANH)):
+        series = multiply_add(series, s2, ATANH[term])
+    result = multiply_add(exponent, LOG_2_HIGH, multiply_add(exponent, LOG_2_LOW, s * s2 * series) + 2.0 * s)
+    outside = where(value == 0.0, -math.inf, where(value > 0.0, value, math.nan))
+    return where(value > 0.0, where(math.inf > value, result, outside), outside)
 
 
 @inline

@@ -5,26 +5,24 @@ import math
 import os
 import tokenize
 import zipfile
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
+from collections.abc import Iterable
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from faq_agents.identity.stored import describe_rule, restore_rule
 from faq_agents.recordings.checkpoint import Checkpoint
-from faq_agents.recordings.spread import Spread
+from faq_agents.recordings.migration import Arrays, from_version_1
+from faq_agents.recordings.recording import Recording, Spread, Stops, Traces
 from faq_agents.rules.base import rule_per_player
-from faq_agents.rules.stored import describe_rule, restore_rule
 from faq_env.games.game import Game
-from faq_env.support.arrays import PerPlayer
-from faq_env.support.checks import checked_policy, whole_number
-from faq_env.support.files import PathLike
+from faq_env.support.checks import checked_policy, one_of, whole_number
+from faq_env.support.files import PathLike, atomic_write
 
-if TYPE_CHECKING:
-    from faq_agents.recordings.recording import Recording
-
-AnyRecording = TypeVar("AnyRecording", bound="Recording")
-
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Each brings a file from its version to the next.
+MIGRATIONS = {1: from_version_1}
 
 # What zipfile, NumPy, json and our own checks raise for a damaged file.
 DAMAGE = (
@@ -33,103 +31,129 @@ DAMAGE = (
 )
 
 
-def write(recording: "Recording", file: BinaryIO) -> None:
+def save(recording: Recording, path: PathLike) -> None:
+    with atomic_write(path) as file:
+        write(recording, file)
+
+
+def write(recording: Recording, file: BinaryIO) -> None:
     game, rules = recording.game, recording.rules
     header: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
-        "game": {"name": game.name, "actions": game.actions},
+        "game": {"kind": "table", "name": game.name, "actions": game.actions},
         "rules": None if rules is None else [describe_rule(rule) for rule in rules],
         "seed": recording.seed,
+        "traces": {
+            name: [player for player, values in enumerate(each) if values is not None]
+            for name, each in recording.traces.items()
+        },
     }
     arrays: dict[str, Any] = {"payoffs": game.payoffs, "steps": recording.steps.astype(np.int64)}
-    per_player = {"policies": recording.policies, "q_values": recording.q_values}
+    arrays |= _named("", {"policies": recording.policies, **recording.traces})
     if recording.play_counts is not None:
         arrays["play_counts"] = recording.play_counts
     if end := recording.checkpoint:
-        header["checkpoint_step"] = end.step
-        arrays |= {"memory": end.memory, "generators": end.generators, "counts": end.counts}
+        header |= {"checkpoint_step": end.step, "slots": [list(slots) for slots in end.slots]}
+        arrays |= {"generators": end.generators, "counts": end.counts}
+        for player, slots in enumerate(end.slots):
+            arrays |= {f"slot.{name}_{player}": values for name, values in slots.items()}
     if spread := recording.spread:
         header["spread_runs"] = spread.runs
-        per_player |= {"policy_std": spread.policies, "q_std": spread.q_values}
-    for name, each in per_player.items():
-        arrays |= {
-            f"{name}_{player}": np.asarray(array, np.float64) for player, array in enumerate(each or ())
-        }
+        arrays |= _named("std.", {"policies": spread.policies, **spread.traces})
+    if stops := recording.stops:
+        header["until_stable"] = stops.until_stable
+        arrays |= {"stopped_at": stops.steps, "converged": stops.converged}
     np.savez(file, header=json.dumps(header), **arrays)
 
 
-def read(recording_class: type[AnyRecording], path: PathLike) -> AnyRecording:
+def load(path: PathLike) -> Recording:
     with open(path, "rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                return recording_class(**_fields(archive, os.fstat(file.fileno()).st_size))
+                arrays = _read_arrays(archive, os.fstat(file.fileno()).st_size)
+            return _recording(arrays)
         except DAMAGE as error:
             cause = f"{error.args[0]!r} is missing" if isinstance(error, KeyError) else error
             raise ValueError(f"cannot read {os.fspath(path)!r} as a recording: {cause}") from error
 
 
-def _fields(archive: zipfile.ZipFile, file_size: int) -> dict[str, Any]:
-    unread = set(archive.namelist())
+def _named(prefix: str, traces: Traces) -> Arrays:
+    return {
+        f"{prefix}{name}_{player}": np.asarray(values, np.float64)
+        for name, each in traces.items()
+        for player, values in enumerate(each)
+        if values is not None
+    }
 
-    def array(name: str, kind: type = np.float64) -> NDArray[Any]:
-        unread.discard(f"{name}.npy")
-        return _read_array(archive, name, kind, file_size)
 
-    header = json.loads(array("header", np.str_).item())
+def _recording(unread: Arrays) -> Recording:
+    def take(name: str, kind: type = np.float64) -> NDArray[Any]:
+        array = unread.pop(name)
+        if not np.issubdtype(array.dtype, kind):
+            raise ValueError(f"{name} holds the wrong type of data, {array.dtype}")
+        if kind is np.float64 and not np.isfinite(array).all():
+            raise ValueError(f"{name} holds a number that is not finite")
+        return array
+
+    def per_player(name: str, kept: Iterable[int]) -> tuple[Any, ...]:
+        return tuple(take(f"{name}_{player}") if player in kept else None for player in players)
+
+    def traces(prefix: str) -> Traces:
+        return {name: per_player(prefix + name, kept) for name, kept in dict(header["traces"]).items()}
+
+    header = json.loads(take("header", np.str_).item())
     if (version := whole_number("format_version", header["format_version"], least=1)) > FORMAT_VERSION:
         raise ValueError(
             f"it has format version {version}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade faq-learning"
         )
-    game = Game(array("payoffs"), header["game"]["name"], header["game"]["actions"])
+    for older in range(version, FORMAT_VERSION):
+        MIGRATIONS[older](header, unread)
+    one_of("kind of game", header["game"]["kind"], ["table"])
+    game = Game(take("payoffs"), header["game"]["name"], header["game"]["actions"])
+    players = range(game.players)
 
-    def per_player(name: str) -> PerPlayer:
-        return tuple(array(f"{name}_{player}") for player in range(game.players))
-
-    fields: dict[str, Any] = {
-        "game": game,
-        "steps": array("steps", np.int64),
-        "policies": per_player("policies"),
-    }
-    for player, policy in enumerate(fields["policies"]):
+    steps, policies = take("steps", np.int64), per_player("policies", players)
+    for player, policy in enumerate(policies):
         checked_policy(f"policies_{player}", policy, game.shape[player])
-    if "q_values_0.npy" in archive.namelist():
-        fields["q_values"] = per_player("q_values")
-    if "play_counts.npy" in archive.namelist():
-        fields["play_counts"] = array("play_counts", np.int64)
+    fields: dict[str, Any] = {"traces": traces("")}
+    if "play_counts" in unread:
+        fields["play_counts"] = take("play_counts", np.int64)
     if "checkpoint_step" in header:
         step = whole_number("checkpoint_step", header["checkpoint_step"])
+        slots = tuple({name: take(f"slot.{name}_{p}") for name in header["slots"][p]} for p in players)
         fields["checkpoint"] = Checkpoint(
-            step, array("memory"), array("generators", np.uint64), array("counts", np.int64)
+            step, slots, take("generators", np.uint64), take("counts", np.int64)
         )
     if "spread_runs" in header:
         runs = whole_number("spread_runs", header["spread_runs"], least=1)
-        fields["spread"] = Spread(runs, per_player("policy_std"), per_player("q_std"))
+        fields["spread"] = Spread(runs, per_player("std.policies", players), traces("std."))
+    if "until_stable" in header:
+        rounds = whole_number("until_stable", header["until_stable"], least=1)
+        fields["stops"] = Stops(rounds, take("stopped_at", np.int64), take("converged", np.bool_))
     if header["rules"] is not None:
         fields["rules"] = rule_per_player([restore_rule(rule) for rule in header["rules"]], game.players)
     if header["seed"] is not None:
         fields["seed"] = whole_number("seed", header["seed"])
     if unread:
         raise ValueError(f"{min(unread)!r} is no part of a recording")
-    return fields
+    return Recording(game, steps, policies, **fields)
 
 
-def _read_array(archive: zipfile.ZipFile, name: str, kind: type, file_size: int) -> NDArray[Any]:
-    """One array, refused before it is allocated if it claims more than the file can hold."""
-    if f"{name}.npy" not in archive.namelist():
-        raise KeyError(name)
-    entry = archive.getinfo(f"{name}.npy")
-    if entry.compress_type != zipfile.ZIP_STORED:
-        raise ValueError(f"{name} is compressed, and recordings are not")
-    with archive.open(entry) as member:
-        np.lib.format.read_magic(member)
-        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-        if not np.issubdtype(dtype, kind) or not dtype.isnative:
-            raise ValueError(f"{name} holds the wrong type of data, {dtype}")
-        if math.prod(shape) * dtype.itemsize > file_size:
-            raise ValueError(f"{name} claims the shape {shape}, which is more than the file holds")
-        member.seek(0)
-        array = np.lib.format.read_array(member, allow_pickle=False)
-    if kind is np.float64 and not np.isfinite(array).all():
-        raise ValueError(f"{name} holds a number that is not finite")
-    return array
+def _read_arrays(archive: zipfile.ZipFile, room: int) -> Arrays:
+    """Every array. One that claims more than the file's `room` is refused before it is allocated."""
+    arrays = {}
+    for entry in archive.infolist():
+        name = entry.filename.removesuffix(".npy")
+        if entry.compress_type != zipfile.ZIP_STORED:
+            raise ValueError(f"{name} is compressed, and recordings are not")
+        with archive.open(entry) as member:
+            np.lib.format.read_magic(member)
+            shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+            if dtype.hasobject or not dtype.isnative:
+                raise ValueError(f"{name} holds the wrong type of data, {dtype}")
+            if (room := room - math.prod(shape) * dtype.itemsize) < 0:
+                raise ValueError(f"{name} claims the shape {shape}, which is more than the file holds")
+            member.seek(0)
+            arrays[name] = np.lib.format.read_array(member, allow_pickle=False)
+    return arrays

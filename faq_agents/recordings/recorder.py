@@ -1,7 +1,9 @@
 """Recording anyone's agents, in anyone's loop."""
 
 import reprlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +12,7 @@ from faq_agents.recordings.recording import Recording
 from faq_env.envs.parallel import agent_names
 from faq_env.formats.loading import GameLike, load_game
 from faq_env.support.arrays import Floats
-from faq_env.support.checks import checked_policy, whole_number
+from faq_env.support.checks import checked_policy, discrete_index, whole_number
 
 
 class Recorder:
@@ -18,6 +20,7 @@ class Recorder:
 
     >>> recorder = Recorder("stag_hunt")
     >>> recorder.record(0, [[0.5, 0.5], [0.9, 0.1]])
+    >>> recorder.count([0, 1])  # in every round, if you want regret and time-averaged play
     >>> recorder.record(10, {"player_0": 0.6, "player_1": 0.95})
     >>> recorder.recording().policies[0][0, 0]
     array([[0.5, 0.5],
@@ -28,27 +31,49 @@ class Recorder:
         self.game = load_game(game)
         self._steps: list[int] = []
         self._policies: list[list[Floats]] = []
+        self._names = agent_names(self.game)
+        self._played: Counter[tuple[int, ...]] = Counter()
+        self._played_by_record: list[Counter[tuple[int, ...]]] = []
+
+    def count(self, actions: Sequence[int] | Mapping[str, int]) -> None:
+        """Note one round's joint action: a list in the players' order, or a dict by agent name."""
+        seats = zip(self._names, self._in_order("actions", actions), self.game.shape, strict=True)
+        self._played[tuple(discrete_index(f"the action of {name}", a, n) for name, a, n in seats)] += 1
 
     def record(self, step: int, policies: Sequence[ArrayLike] | Mapping[str, ArrayLike]) -> None:
         """Keep a copy of each player's policy: a list in the players' order, or a dict by agent name."""
         step = whole_number("step", step, least=self._steps[-1] + 1 if self._steps else 0)
-        names = agent_names(self.game)
-        if not isinstance(policies, Mapping) and np.iterable(policies) and len(policies) == len(names):
-            policies = dict(zip(names, policies, strict=True))
-        if not isinstance(policies, Mapping) or set(policies) != set(names):
-            raise ValueError(f"policies needs an entry for each of {names}, not {reprlib.repr(policies)}")
         checked = []
-        for name, actions in zip(names, self.game.shape, strict=True):
-            policy = checked_policy(f"the policy of {name}", policies[name], actions)
+        for name, given, actions in zip(
+            self._names, self._in_order("policies", policies), self.game.shape, strict=True
+        ):
+            policy = checked_policy(f"the policy of {name}", given, actions)
             if policy.size != actions:
                 raise ValueError(f"the policy of {name} must be one vector, not of the shape {policy.shape}")
             checked.append(policy.ravel())
         self._steps.append(step)
         self._policies.append(checked)
+        self._played_by_record.append(self._played)
+        self._played = Counter()
 
     def recording(self) -> Recording:
         """What has been recorded so far, as one run from one start."""
         if not self._steps:
             raise ValueError("nothing has been recorded: call record(step, policies) first")
-        policies = tuple(np.array(own)[None, None] for own in zip(*self._policies, strict=True))
-        return Recording(self.game, np.array(self._steps), policies)
+        policies = tuple(np.array(path)[None, None] for path in zip(*self._policies, strict=True))
+        counts = None
+        if any(self._played_by_record):
+            counts = np.zeros((len(self._steps), *self.game.shape), np.int64)
+            for record, played in enumerate(self._played_by_record):
+                for joint, rounds in played.items():
+                    counts[record, *joint] = rounds
+            counts = counts.cumsum(axis=0)[None, None]
+        return Recording(self.game, np.array(self._steps), policies, play_counts=counts)
+
+    def _in_order(self, what: str, given: Any) -> list[Any]:
+        if isinstance(given, Mapping):
+            if set(given) == set(self._names):
+                return [given[name] for name in self._names]
+        elif np.iterable(given) and len(entries := list(given)) == len(self._names):
+            return entries
+        raise ValueError(f"{what} needs an entry for each of {self._names}, not {reprlib.repr(given)}")

@@ -2,33 +2,57 @@
 
 import math
 import reprlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from faq_agents.recordings import archive
 from faq_agents.recordings.checkpoint import Checkpoint, Counts
-from faq_agents.recordings.spread import Spread
-from faq_agents.rules.q_family import Rule
-from faq_agents.runs.steps import Steps
-from faq_env.formats.loading import GameLike
+from faq_agents.rules.base import LearningRule
+from faq_agents.runs.steps import MAX_STEPS, Steps
+from faq_env.formats.loading import GameLike, load_game
 from faq_env.games.game import Game
-from faq_env.support.arrays import PerPlayer
-from faq_env.support.files import PathLike, atomic_write
+from faq_env.support.arrays import Floats, PerPlayer
+from faq_env.support.checks import checked_policy, finite_array
+from faq_env.support.files import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
 
+# By name, an array for each player, or None for a player whose rule has no such slot.
+Traces = dict[str, tuple[Any, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """The standard deviations, per player (start, record, action), of `runs` runs that were not kept."""
+
+    runs: int
+    policies: PerPlayer
+    traces: Traces
+
+    @property
+    def q_values(self) -> PerPlayer | None:
+        return self.traces.get("q_values")
+
+
+@dataclass(frozen=True, eq=False)
+class Stops:
+    """Where runs stopped once they were stable for `until_stable` rounds. The arrays are (start, run)."""
+
+    until_stable: int
+    steps: Steps
+    converged: NDArray[np.bool_]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recording:
-    """Policies and Q-values at some steps of many runs.
+    """Policies, and what they were read from, at some steps of many runs.
 
-    `steps` is (record,), and counts the rounds played so far. `policies[p]` and `q_values[p]` are
-    (start, run, record, action). `rules` and `q_values` are None for policies recorded elsewhere.
+    `steps` is (record,), and counts the rounds played so far. `policies[p]` and `traces[name][p]` are
+    (start, run, record, action). Policies recorded elsewhere have no `rules` and no `traces`.
     `seed` gives the same runs again. `play_counts`, if play was counted, is (start, run, record, a0, a1, …).
     With a `spread`, the run axis holds only the mean of the runs.
     """
@@ -36,12 +60,13 @@ class Recording:
     game: Game
     steps: Steps
     policies: PerPlayer
-    q_values: PerPlayer | None = None
-    rules: tuple[Rule, ...] | None = None
+    traces: Traces = field(default_factory=dict)
+    rules: tuple[LearningRule, ...] | None = None
     seed: int | None = None
     play_counts: Counts | None = None
     checkpoint: Checkpoint | None = None
     spread: Spread | None = None
+    stops: Stops | None = None
 
     def __post_init__(self) -> None:
         if self.steps.ndim != 1 or not self.steps.size or (np.diff(self.steps, prepend=-1) <= 0).any():
@@ -49,15 +74,18 @@ class Recording:
         starts, runs = (*np.shape(self.policies[0]), 0, 0)[:2]
         leading = (starts or 1, 1 if self.spread else runs or 1, len(self.steps))
         per_player = [(*leading, actions) for actions in self.game.shape]
-        _check_shapes("policies", self.policies, per_player)
-        _check_shapes("q_values", self.q_values, per_player)
+        for name, arrays in {"policies": self.policies, **self.traces}.items():
+            _check_shapes(name, arrays, per_player)
         if self.play_counts is not None:
             _check_shapes("play_counts", [self.play_counts], [(*leading, *self.game.shape)])
-        for arrays in (self.spread.policies, self.spread.q_values) if self.spread else ():
+        for arrays in (self.spread.policies, *self.spread.traces.values()) if self.spread else ():
             _check_shapes("the spread", arrays, [(starts, *shape[2:]) for shape in per_player])
         if self.checkpoint is not None:
             cells = 0 if self.play_counts is None else math.prod(self.game.shape)
-            self.checkpoint.check(starts * runs, sum(self.game.shape), cells, int(self.steps[-1]))
+            shapes = [shape[3:] for shape in per_player]
+            self.checkpoint.check(self.rules, starts * runs, shapes, cells, int(self.steps[-1]))
+        if self.stops is not None:
+            _check_shapes("the stops", [self.stops.steps, self.stops.converged], [(starts, self.runs)] * 2)
 
     @property
     def starts(self) -> int:
@@ -68,6 +96,17 @@ class Recording:
     def runs(self) -> int:
         """The number of runs from each start."""
         return self.spread.runs if self.spread else self.policies[0].shape[1]
+
+    @property
+    def q_values(self) -> PerPlayer | None:
+        """The trace of Q-values, with None for a player that has none. It is None if no player has any."""
+        return self.traces.get("q_values")
+
+    @property
+    def stopped_at(self) -> Steps:
+        """The rounds that each run played, (start, run)."""
+        last = self.checkpoint.step if self.checkpoint else self.steps[-1]
+        return self.stops.steps if self.stops else np.full((self.starts, self.runs), last)
 
     @property
     def mean(self) -> PerPlayer:
@@ -102,20 +141,46 @@ class Recording:
             later,
             steps=np.union1d(self.steps, later.steps),
             policies=both(self.policies, later.policies),
-            q_values=both(self.q_values, later.q_values),
+            traces={name: both(old, later.traces[name]) for name, old in self.traces.items()},
             play_counts=both(self.play_counts, later.play_counts),
             seed=self.seed,
         )
 
     def save(self, path: PathLike) -> None:
         """Write a NumPy .npz file, atomically and without pickle."""
-        with atomic_write(path) as file:
-            archive.write(self, file)
+        from faq_agents.recordings.archive import save
+
+        save(self, path)
+
+    @staticmethod
+    def load(path: PathLike) -> "Recording":
+        """Read a file that `save` wrote."""
+        from faq_agents.recordings.archive import load
+
+        return load(path)
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Read a file that `save` wrote."""
-        return archive.read(cls, path)
+    def from_arrays(cls, game: GameLike, steps: ArrayLike, policies: Sequence[ArrayLike]) -> "Recording":
+        """The recording of anyone's `policies` at `steps`: for each player, ([start,] [run,] record, action).
+
+        >>> Recording.from_arrays("stag_hunt", [0, 10], [[[0.5, 0.5], [0.6, 0.4]], [[0.9, 0.1], [1, 0]]])
+        <Recording of 'stag_hunt': 1 starts × 1 runs, 2 records up to step 10>
+        """
+        game, times = load_game(game), finite_array("steps", steps)
+        if (times % 1 != 0).any() or (times > MAX_STEPS).any():
+            raise ValueError(f"steps must be whole numbers up to {MAX_STEPS:,}, not {reprlib.repr(steps)}")
+        if not np.iterable(policies) or len(policies) != game.players:
+            raise ValueError(f"policies needs an array for each of {game.players} players")
+        checked = []
+        for player, actions in enumerate(game.shape):
+            shape = finite_array(name := f"policies[{player}]", policies[player]).shape
+            if shape[-2:] != (times.size, actions) or len(shape) > 4:
+                raise ValueError(
+                    f"{name} must have the shape ([start,] [run,] record, action), which ends in "
+                    f"{(times.size, actions)}, not {shape}"
+                )
+            checked.append(np.array(checked_policy(name, policies[player], actions), ndmin=4))
+        return cls(game, times.astype(np.int64), tuple(checked))
 
     def to_frame(self) -> "pd.DataFrame":
         """The policies as a tidy table: start, run, step, player, action, probability."""
@@ -124,11 +189,11 @@ class Recording:
         return frames.to_frame(self)
 
     @classmethod
-    def from_frame(cls, frame: "pd.DataFrame", game: GameLike) -> "Recording":
-        """The recording of the policies in a table such as `to_frame` gives."""
+    def from_frame(cls, frame: "pd.DataFrame", game: GameLike, **options: Any) -> "Recording":
+        """The recording of the policies in a table. The `options` are those of `read_policies`."""
         from faq_agents.tables import frames
 
-        return frames.from_frame(frame, game)
+        return frames.from_frame(frame, game, **options)
 
     def __repr__(self) -> str:
         return (
@@ -145,6 +210,15 @@ def checked_recording(name: str, value: Any) -> Recording:
     return value
 
 
-def _check_shapes(name: str, arrays: Sequence[NDArray[Any]] | None, expected: list[Any]) -> None:
-    if arrays is not None and (found := [array.shape for array in arrays]) != expected:
+def as_traces(per_player: Sequence[Mapping[str, Floats]]) -> Traces:
+    """From each player's arrays by name, to each name's arrays by player."""
+    names = dict.fromkeys(name for arrays in per_player for name in arrays)
+    return {name: tuple(arrays.get(name) for arrays in per_player) for name in names}
+
+
+def _check_shapes(name: str, arrays: Sequence[Any], expected: list[Any]) -> None:
+    found = [getattr(array, "shape", None) for array in arrays]
+    if len(found) != len(expected) or any(
+        one not in (other, None) for one, other in zip(found, expected, strict=True)
+    ):
         raise ValueError(f"{name} must have the shapes {expected}, not {found}")

@@ -5,36 +5,32 @@ playing i and receiving r it updates
 
     Q_i ← Q_i + s(x_i) · (r + γ max Q − Q_i)
 
-Rules differ only in the step size s. The agent, the simulator and the mean field all call the one
-`step_size` written here.
+These rules differ only in the step size s. The agent, the simulator, the mean field and the spread all call
+the one `step_size` and `q_change` written here. A step changes one value, which they make use of for speed.
 """
 
 import functools
 import inspect
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar
 
-from faq_agents.rules.schedules import Parameter, Schedule, checked_parameter
+from faq_agents.rules.base import LearningRule
+from faq_agents.rules.schedules import Parameter, checked_parameter
 from faq_env.support.checks import number_in, whole_number
 
 DEFAULT_TEMPERATURE = 0.1
 
 
-def q_change(value: float, step_size: float, reward: float, gamma: float, best_value: float) -> float:
+def q_change(value: Any, step_size: Any, reward: Any, gamma: Any, best_value: Any) -> Any:
     """What one update adds to the Q-value of the action that was played (Watkins 1989)."""
     return step_size * (reward + gamma * best_value - value)
 
 
-def q_update(value: float, step_size: float, reward: float, gamma: float, best_value: float) -> float:
-    """The new Q-value of the action that was played (Watkins 1989)."""
-    return value + step_size * (reward + gamma * best_value - value)
-
-
 @dataclass(frozen=True, kw_only=True)
-class Rule(ABC):
-    """An immutable learning rule. The defaults are the settings of Kaisers & Tuyls.
+class Rule(LearningRule, ABC):
+    """A rule with Q-values and a step size. The defaults are the settings of Kaisers & Tuyls.
 
     A rule explores by `temperature` (0.1 unless given) or, in its place, ε-greedily by `epsilon`. Those
     two and `alpha` may each be a `Schedule`. With `leniency` κ, a player collects κ rewards for an action,
@@ -47,10 +43,13 @@ class Rule(ABC):
     epsilon: Parameter | None = None
     leniency: int = 1
 
+    # For leniency: how many rewards have been collected for an action's next update, and the largest of them.
+    slots = ("q_values", "collected", "largest")
+    takes_states = True
     updates_all_actions: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        self._set("alpha", checked_parameter("alpha", self.alpha, "(0, 1]"))
+        self._check_parameters(alpha="(0, 1]")
         self._set("gamma", number_in("gamma", self.gamma, "[0, 1)"))
         self._set("leniency", whole_number("leniency", self.leniency, least=1))
         if self.epsilon is None:
@@ -79,17 +78,12 @@ class Rule(ABC):
         return tuple(getattr(self, name) for name in _argument_names(type(self)))
 
     @property
-    def schedules(self) -> dict[str, Schedule]:
-        """The fields that are schedules."""
-        return {name: value for name, value in vars(self).items() if isinstance(value, Schedule)}
+    def traces(self) -> tuple[str, ...]:
+        return ("q_values",)
 
-    def after(self, step: int) -> Self:
-        """The same rule, with its schedules' steps counted from `step`."""
-        shifted: dict[str, Any] = {name: schedule.after(step) for name, schedule in self.schedules.items()}
-        return replace(self, **shifted)
-
-    def _set(self, field: str, value: Any) -> None:
-        object.__setattr__(self, field, value)
+    @property
+    def needs_action_rewards(self) -> bool:
+        return self.updates_all_actions
 
 
 @dataclass(frozen=True, kw_only=True)

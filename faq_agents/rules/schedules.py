@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -75,6 +75,11 @@ class Schedule:
 
 
 Parameter = float | Schedule
+# A field that takes a `Parameter`, and that the rule's own methods see as a float.
+if TYPE_CHECKING:
+    Number = Any
+else:
+    Number = Parameter
 
 
 def checked_parameter(name: str, value: Any, interval: str) -> Parameter:

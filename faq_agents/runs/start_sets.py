@@ -62,4 +62,7 @@ def gather_starts(
 
 def _simplex_grid(actions: int, resolution: int) -> list[Floats]:
     shares = itertools.combinations_with_replacement(reversed(range(actions)), resolution - 1)
-    return [(np.bincount(np.array(own, int), minlength=actions) + 1 / actions) / resolution for own in shares]
+    return [
+        (np.bincount(np.array(chosen, int), minlength=actions) + 1 / actions) / resolution
+        for chosen in shares
+    ]

@@ -1,4 +1,4 @@
-"""Where learning begins: start policies, and the Q-values that give them."""
+"""Where learning begins: start policies, and the slots that give them."""
 
 import reprlib
 from collections.abc import Sequence, Sized
@@ -7,12 +7,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from faq_agents.rules.base import Rules, rule_per_player
+from faq_agents.rules.base import (
+    LearningRule,
+    Rules,
+    Slots,
+    argument_names,
+    new_slots,
+    policy_of,
+    rules_for_payoffs,
+    with_schedules_read,
+)
+from faq_agents.rules.q_family import Rule
 from faq_agents.rules.schedules import value_at
 from faq_env.formats.loading import GameLike, load_game
 from faq_env.games.game import Game
+from faq_env.support import defaults
 from faq_env.support.arrays import Floats, PerPlayer
-from faq_env.support.checks import both_actions, checked_policy, finite_array, number_in, one_of
+from faq_env.support.checks import (
+    SUM_TOLERANCE,
+    both_actions,
+    checked_policy,
+    finite_array,
+    number_in,
+    one_of,
+)
 
 Starts = Sequence[Any] | Floats | None
 
@@ -39,7 +57,7 @@ def initial_q_values(
     game: GameLike,
     rules: Rules,
     starts: Starts = None,
-    q_level: float | str = "neutral",
+    q_level: float | str = defaults.Q_LEVEL,
     q_init: Sequence[ArrayLike] | None = None,
     step: int = 0,
 ) -> PerPlayer:
@@ -53,29 +71,80 @@ def initial_q_values(
     >>> initial_q_values("prisoners_dilemma", FAQ(gamma=0.5), q_level="optimistic")[0]
     array([[10., 10.]])
     """
-    game = load_game(game)
-    if q_init is not None:
-        if starts is not None or q_level != "neutral":
-            raise ValueError("q_init takes the place of starts and q_level: give one or the other")
-        return _given_q_values(game, q_init)
-    each = zip(rule_per_player(rules, game.players), game.payoffs, start_policies(game, starts), strict=True)
-    q_values = []
-    for player, (rule, payoffs, policies) in enumerate(each):
-        if not policies.all():
-            raise ValueError(
-                f"the start of player {player} is {policies[policies.min(axis=1).argmin()].tolist()}, but a "
-                "learner cannot start pure or with a zero: every probability must be above 0, such as 0.001"
-            )
+    each = initial_slots(load_game(game), rules, starts, q_level, q_init, step)
+    if lacking := [player for player, slots in enumerate(each) if "q_values" not in slots]:
+        raise ValueError(f"the rule of player {lacking[0]} has no Q-values: give its Agent a start= instead")
+    return tuple(slots["q_values"] for slots in each)
+
+
+def initial_slots(
+    game: Game,
+    rules: Rules,
+    starts: Starts,
+    q_level: float | str,
+    q_init: Sequence[ArrayLike | None] | None,
+    step: int = 0,
+) -> tuple[Slots, ...]:
+    """Each player's slots, (start, action). In `q_init`, a player without Q-values has None."""
+    if q_init is not None and (starts is not None or q_level != defaults.Q_LEVEL):
+        raise ValueError("q_init takes the place of starts and q_level: give one or the other")
+    rules = rules_for_payoffs(rules, game.payoffs)
+    seats = zip(rules, game.payoffs, start_policies(game, starts), strict=True)
+    each = tuple(
+        first_slots(rule, policies, _level(q_level, payoffs, rule), f"player {player}", step)
+        for player, (rule, payoffs, policies) in enumerate(seats)
+    )
+    return each if q_init is None else _with_q_values(game, each, q_init)
+
+
+def first_slots(rule: LearningRule, policies: Floats, level: float, who: str, step: int = 0) -> Slots:
+    """The slots with which `rule` plays each row of `policies`. `level` is that of its Q-values."""
+    rule.check_has_code()
+    if isinstance(rule, Rule):
+        _check_no_zeros(policies, who)
         logits = np.log(policies)
         if rule.epsilon is not None and np.ptp(logits, axis=1).any():
             raise ValueError(
-                f"player {player} is ε-greedy, so it cannot start from a chosen policy: leave its start "
+                f"{who} is ε-greedy, so it cannot start from a chosen policy: leave its start "
                 "uniform, which makes its Q-values all equal at q_level, or give q_init"
             )
         temperature = value_at(rule.temperature or 0.0, step)
-        level = _level(q_level, payoffs, rule.gamma)
-        q_values.append(level + temperature * (logits - logits.mean(axis=1, keepdims=True)))
-    return tuple(q_values)
+        q_values = level + temperature * (logits - logits.mean(axis=1, keepdims=True))
+        return {name: np.zeros(policies.shape) for name in rule.slots} | {"q_values": q_values}
+
+    rule = with_schedules_read(rule, lambda schedule: float(schedule(step)))
+    distinct, place = np.unique(policies, axis=0, return_inverse=True)
+    rows = [_started(rule, policy, level, who) for policy in distinct]
+    return {name: np.array([row[name] for row in rows])[place.ravel()] for name in rule.slots}
+
+
+def _started(rule: LearningRule, policy: Floats, level: float, who: str) -> Slots:
+    offered = {"policy": policy.copy(), "level": level}
+    with np.errstate(divide="ignore", invalid="ignore"):  # The log of a zero is refused below.
+        returned = rule.start(**{name: offered[name] for name in argument_names(rule.start)})
+    slots = {
+        name: np.broadcast_to(np.asarray(values, np.float64), policy.shape)
+        for name, values in new_slots(rule, "start", returned).items()
+    }
+    if not np.isfinite(list(slots.values())).all():
+        _check_no_zeros(policy[None], who)
+        raise ValueError(f"{type(rule).__name__}.start must give finite numbers, not {slots}")
+    first = np.array(policy_of(rule, slots))
+    # A rule may have a first policy of its own, but it must not pass for one that the user chose.
+    if np.ptp(policy) and abs(first - policy).max() > SUM_TOLERANCE:
+        raise ValueError(
+            f"{who} cannot start from {policy.tolist()}, as {rule} would then play {first.round(6).tolist()}"
+        )
+    return slots
+
+
+def _check_no_zeros(policies: Floats, who: str) -> None:
+    if not policies.all():
+        raise ValueError(
+            f"the start of {who} is {policies[policies.min(axis=1).argmin()].tolist()}, but a "
+            "learner of this kind cannot start pure or with a zero: "
+            "every probability must be above 0, such as 0.001"
+        )
 
 
 def _length(value: Any) -> int:
@@ -92,23 +161,38 @@ def _player_starts(name: str, entries: list[Any], actions: int) -> Floats:
     return checked_policy(name, entries, actions)
 
 
-def _level(q_level: float | str, payoffs: Floats, gamma: float) -> float:
+def _level(q_level: float | str, payoffs: Floats, rule: LearningRule) -> float:
     if not isinstance(q_level, str):
         return number_in("q_level", q_level)
     share = Q_LEVELS[one_of("q_level", q_level, Q_LEVELS)]
-    return ((1 - share) * payoffs.min() + share * payoffs.max()) / (1 - gamma)
+    # A user's rule may mean something else by gamma.
+    discount = vars(rule).get("gamma", 0.0) if "q_values" in rule.slots else 0.0
+    return ((1 - share) * payoffs.min() + share * payoffs.max()) / (1 - discount)
 
 
-def _given_q_values(game: Game, q_init: Sequence[ArrayLike]) -> PerPlayer:
+def _with_q_values(
+    game: Game, each: tuple[Slots, ...], q_init: Sequence[ArrayLike | None]
+) -> tuple[Slots, ...]:
     if _length(q_init) != game.players:
         raise ValueError(
             f"q_init needs an entry for each of {game.players} players, not {reprlib.repr(q_init)}"
         )
-    tables = [finite_array(f"q_init[{player}]", values) for player, values in enumerate(q_init)]
-    starts = max(len(np.atleast_2d(table)) for table in tables) or 1
-    for player, (table, actions) in enumerate(zip(tables, game.shape, strict=True)):
+    tables = {
+        player: finite_array(f"q_init[{player}]", values)
+        for player, values in enumerate(q_init)
+        if values is not None
+    }
+    starts = max((len(np.atleast_2d(table)) for table in tables.values()), default=1) or 1
+    for player, table in tables.items():
+        actions = game.shape[player]
+        if "q_values" not in each[player]:
+            raise ValueError(f"the rule of player {player} has no Q-values, so q_init[{player}] must be None")
         if table.shape not in ((actions,), (1, actions), (starts, actions)):
             raise ValueError(
                 f"q_init[{player}] must have the shape {(actions,)} or {(starts, actions)}, not {table.shape}"
             )
-    return tuple(np.broadcast_to(table, (starts, table.shape[-1])).copy() for table in tables)
+        each[player]["q_values"] = table
+    return tuple(
+        {name: np.broadcast_to(values, (starts, actions)).copy() for name, values in slots.items()}
+        for slots, actions in zip(each, game.shape, strict=True)
+    )

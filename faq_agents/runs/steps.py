@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from faq_env.support import defaults
 from faq_env.support.checks import finite_array, whole_number
 from faq_env.support.machine import check_ram
 
@@ -38,7 +39,7 @@ def record_steps(steps: int, records: Records, after: int = 0) -> Steps:
     return np.unique(listed).astype(np.int64)
 
 
-def log_records(steps: int, count: int = 101) -> Steps:
+def log_records(steps: int, count: int = defaults.RECORDS) -> Steps:
     """For `records`: step 0, and up to `count` − 1 steps from 1 to `steps` that are even on a log axis.
 
     >>> log_records(1000, 5).tolist()

@@ -5,14 +5,14 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from faq_agents.recordings.checkpoint import Checkpoint
-from faq_agents.recordings.recording import Recording
-from faq_agents.recordings.spread import Spread
-from faq_agents.rules.q_family import Rule
+from faq_agents.recordings.checkpoint import GENERATOR_WORDS, Checkpoint
+from faq_agents.recordings.recording import Recording, Spread, Traces, as_traces
+from faq_agents.rules.base import LearningRule
 from faq_agents.runs.steps import Steps
 from faq_agents.simulator.blocks import WIDTHS, Batch, Stretch, block_width
+from faq_agents.simulator.seats import record_rows
 from faq_env.games.game import Game
-from faq_env.support.layout import Layout
+from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.machine import check_ram
 
 # Several batches per thread even out the threads' loads; large ones spread the cost of Python calls.
@@ -23,11 +23,20 @@ NUMBERS_PER_JOB = 64  # The memory of a batch that is waiting for a thread.
 
 
 class Collector(ABC):
-    def __init__(self, game: Game, starts: int, runs: int, steps: Steps, last_step: int, cells: int) -> None:
+    def __init__(
+        self,
+        game: Game,
+        rules: tuple[LearningRule, ...],
+        starts: int,
+        runs: int,
+        steps: Steps,
+        last_step: int,
+        cells: int,
+    ) -> None:
         """`cells` is the number of joint actions if play is counted, and 0 if not."""
-        self.game, self.starts, self.runs = game, starts, runs
+        self.game, self.rules, self.starts, self.runs = game, rules, starts, runs
         self.steps, self.last_step, self.cells = steps, last_step, cells
-        self.layout = Layout(game.shape)
+        self.rows, self.record_size = record_rows(game.shape, rules)
         self._allocate()
 
     @abstractmethod
@@ -37,30 +46,34 @@ class Collector(ABC):
     def batches(self, threads: int) -> list[slice]: ...
 
     @abstractmethod
-    def add(self, own: slice, stretch: Stretch) -> None: ...
+    def add(self, runs: slice, stretch: Stretch) -> None: ...
 
     @abstractmethod
-    def finish(self, own: slice, batch: Batch) -> None: ...
+    def finish(self, runs: slice, batch: Batch) -> None: ...
 
     @abstractmethod
-    def recording(self, rules: tuple[Rule, ...]) -> Recording: ...
+    def recording(self) -> Recording: ...
 
 
 class EveryRun(Collector):
     def _allocate(self) -> None:
-        runs, records, rows = self.starts * self.runs, len(self.steps), self.layout.size
+        runs, records = self.starts * self.runs, len(self.steps)
+        seats = list(zip(self.rules, self.game.shape, strict=True))
+        last_state = sum(len(rule.slots) * actions for rule, actions in seats) + GENERATOR_WORDS + self.cells
         check_ram(
-            runs * (records * (2 * rows + self.cells) + 3 * rows + 4 + self.cells),
+            runs * (records * (self.record_size + self.cells) + last_state),
             f"{records:,} records of {runs:,} runs",
             "keep fewer records, or only the runs' mean and spread with keep_runs=False (--no-keep-runs)",
         )
-        self._policies = [np.empty((runs, records, actions)) for actions in self.game.shape]
-        self._q_values = [np.empty_like(policy) for policy in self._policies]
+        self._values = [
+            {name: np.empty((runs, records, actions)) for name in rows}
+            for rows, actions in zip(self.rows, self.game.shape, strict=True)
+        ]
         self._counts = np.empty((runs, records, self.cells), np.int64)
         self._checkpoint = Checkpoint(
             self.last_step,
-            np.empty((runs, 3, rows)),
-            np.empty((runs, 4), np.uint64),
+            tuple({name: np.empty((runs, actions)) for name in rule.slots} for rule, actions in seats),
+            np.empty((runs, GENERATOR_WORDS), np.uint64),
             np.empty((runs, self.cells), np.int64),
         )
 
@@ -70,25 +83,23 @@ class EveryRun(Collector):
         size = min(width * math.ceil(runs / (width * threads * BATCHES_PER_THREAD)), MOST_RUNS_PER_BATCH)
         return [slice(first, min(first + size, runs)) for first in range(0, runs, size)]
 
-    def add(self, own: slice, stretch: Stretch) -> None:
-        for policies, q_values, actions in zip(
-            self._policies, self._q_values, self.layout.slices, strict=True
-        ):
-            policies[own, stretch.records] = stretch.policies[..., actions]
-            q_values[own, stretch.records] = stretch.q_values[..., actions]
-        self._counts[own, stretch.records] = stretch.counts
+    def add(self, runs: slice, stretch: Stretch) -> None:
+        for values, places in zip(self._values, self.rows, strict=True):
+            for name, rows in places.items():
+                values[name][runs, stretch.records] = stretch.values[..., rows]
+        self._counts[runs, stretch.records] = stretch.counts
 
-    def finish(self, own: slice, batch: Batch) -> None:
-        batch.save_into(self._checkpoint.of_runs(own))
+    def finish(self, runs: slice, batch: Batch) -> None:
+        batch.save_into(self._checkpoint.of_runs(runs))
 
-    def recording(self, rules: tuple[Rule, ...]) -> Recording:
+    def recording(self) -> Recording:
         shape = (self.starts, self.runs, len(self.steps))
-        policies, q_values = (
-            tuple(own.reshape(*shape, own.shape[-1]) for own in each)
-            for each in (self._policies, self._q_values)
+        traces = as_traces(
+            [{name: values.reshape(*shape, -1) for name, values in each.items()} for each in self._values]
         )
         counts = self._counts.reshape(*shape, *self.game.shape) if self.cells else None
-        return Recording(self.game, self.steps, policies, q_values, rules, None, counts, self._checkpoint)
+        policies = traces.pop("policies")
+        return Recording(self.game, self.steps, policies, traces, self.rules, None, counts, self._checkpoint)
 
 
 class MeanAndSpread(Collector):
@@ -99,13 +110,13 @@ class MeanAndSpread(Collector):
             raise ValueError("count_play counts the play of each run, so it cannot go with keep_runs=False")
         blocks = math.ceil(self.runs / (WIDTHS[-1] * LEAST_BATCHES_PER_SUMMARY))
         self._size = min(blocks * WIDTHS[-1], MOST_RUNS_PER_BATCH)
-        shape = (2, self.starts, math.ceil(self.runs / self._size), len(self.steps), self.layout.size)
+        shape = (self.starts, math.ceil(self.runs / self._size), len(self.steps), self.record_size)
         check_ram(
-            3 * math.prod(shape) + NUMBERS_PER_JOB * shape[1] * shape[2],
+            3 * math.prod(shape) + NUMBERS_PER_JOB * shape[0] * shape[1],
             f"{len(self.steps):,} records",
             "keep fewer records, starts or runs",
         )
-        # For policies and for Q-values: each batch's mean, and its sum of squared deviations.
+        # Each batch's mean, and its sum of squared deviations.
         self._means, self._squares = np.empty((2, *shape))
 
     def batches(self, threads: int) -> list[slice]:
@@ -115,23 +126,23 @@ class MeanAndSpread(Collector):
             for first in range(0, self.runs, self._size)
         ]
 
-    def add(self, own: slice, stretch: Stretch) -> None:
-        start, first = divmod(own.start, self.runs)
-        for kind, values in enumerate((stretch.policies, stretch.q_values)):
-            place = kind, start, first // self._size, stretch.records
-            self._means[place] = values.mean(axis=0)
-            deviations = values - self._means[place]
-            self._squares[place] = np.einsum("rta,rta->ta", deviations, deviations)
+    def add(self, runs: slice, stretch: Stretch) -> None:
+        start, first = divmod(runs.start, self.runs)
+        place = start, first // self._size, stretch.records
+        self._means[place] = stretch.values.mean(axis=0)
+        deviations = stretch.values - self._means[place]
+        self._squares[place] = np.einsum("rta,rta->ta", deviations, deviations)
 
-    def finish(self, own: slice, batch: Batch) -> None:
+    def finish(self, runs: slice, batch: Batch) -> None:
         """No checkpoint is kept, as it would grow with the number of runs."""
 
-    def recording(self, rules: tuple[Rule, ...]) -> Recording:
+    def recording(self) -> Recording:
         sizes = np.minimum(self.runs - np.arange(0, self.runs, self._size), self._size)[:, None, None]
-        mean = (self._means * sizes).sum(axis=2, keepdims=True) / self.runs
-        squares = self._squares.sum(axis=2) + ((self._means - mean) ** 2 * sizes).sum(axis=2)
-        policies, q_values = map(self.layout.split, mean)
-        policy_std, q_std = map(self.layout.split, np.sqrt(squares / self.runs))
-        return Recording(
-            self.game, self.steps, policies, q_values, rules, spread=Spread(self.runs, policy_std, q_std)
-        )
+        mean = (self._means * sizes).sum(axis=1, keepdims=True) / self.runs
+        squares = self._squares.sum(axis=1) + ((self._means - mean) ** 2 * sizes).sum(axis=1)
+        spread = Spread(self.runs, *self._split(np.sqrt(squares / self.runs)))
+        return Recording(self.game, self.steps, *self._split(mean), self.rules, spread=spread)
+
+    def _split(self, values: Floats) -> tuple[PerPlayer, Traces]:
+        traces = as_traces([{name: values[..., rows] for name, rows in each.items()} for each in self.rows])
+        return traces.pop("policies"), traces

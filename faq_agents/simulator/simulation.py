@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from faq_agents.identity.stored import check_same_rules
 from faq_agents.recordings.checkpoint import Checkpoint
 from faq_agents.recordings.recording import Recording, checked_recording
-from faq_agents.rules.base import Rules, rule_per_player
-from faq_agents.rules.q_family import Rule
-from faq_agents.rules.stored import check_same_rules
+from faq_agents.rules.base import Rules, rules_for_payoffs
 from faq_agents.runs.seeds import Seed, generator_states, whole_seed
-from faq_agents.runs.starts import Starts, initial_q_values
+from faq_agents.runs.starts import Starts, initial_slots
 from faq_agents.runs.steps import Records, record_steps
 from faq_agents.simulator.blocks import Batch, block_width
 from faq_agents.simulator.collectors import Collector, EveryRun, MeanAndSpread
 from faq_agents.simulator.seats import Seats
 from faq_agents.simulator.threads import run_jobs, thread_count
 from faq_env.formats.loading import GameLike, load_game
+from faq_env.support import defaults
 from faq_env.support.checks import true_or_false, whole_number
 from faq_env.support.progress import Progress
 
@@ -28,10 +28,10 @@ def simulate(
     game: GameLike,
     rules: Rules,
     starts: Starts = None,
-    q_level: float | str = "neutral",
-    steps: int = 500_000,
-    runs: int = 16,
-    records: Records = 101,
+    q_level: float | str = defaults.Q_LEVEL,
+    steps: int = defaults.STEPS,
+    runs: int = defaults.RUNS,
+    records: Records = defaults.RECORDS,
     seed: Seed = None,
     threads: int | None = None,
     *,
@@ -53,29 +53,29 @@ def simulate(
     (1, 4, 101, 2)
     """
     game = load_game(game)
-    rules = rule_per_player(rules, game.players)
-    initial = np.hstack(initial_q_values(game, rules, starts, q_level, q_init))
+    rules = rules_for_payoffs(rules, game.payoffs)
+    initial = initial_slots(game, rules, starts, q_level, q_init)
     recorded = record_steps(steps, records)
     runs = whole_number("runs", runs, least=1)
     seed = whole_seed(seed)
     cells = math.prod(game.shape) if true_or_false("count_play", count_play) else 0
     collector = (EveryRun if true_or_false("keep_runs", keep_runs) else MeanAndSpread)(
-        game, len(initial), runs, recorded, int(steps), cells
+        game, rules, len(initial[0][rules[0].slots[0]]), runs, recorded, int(steps), cells
     )
 
-    def begin(own: slice) -> Checkpoint:
-        memory = np.zeros((own.stop - own.start, 3, initial.shape[1]))
-        memory[:, 0] = initial[np.arange(own.start, own.stop) // runs]
-        generators = generator_states(seed, runs, range(own.start, own.stop))
-        return Checkpoint(0, memory, generators, np.zeros((len(memory), cells), np.int64))
+    def begin(wanted: slice) -> Checkpoint:
+        start_of_run = np.arange(wanted.start, wanted.stop) // runs
+        slots = tuple({name: values[start_of_run] for name, values in each.items()} for each in initial)
+        generators = generator_states(seed, runs, range(wanted.start, wanted.stop))
+        return Checkpoint(0, slots, generators, np.zeros((len(generators), cells), np.int64))
 
-    return dataclasses.replace(_play(collector, rules, begin, threads, progress), seed=seed)
+    return dataclasses.replace(_play(collector, begin, threads, progress), seed=seed)
 
 
 def resume(
     recording: Recording,
     steps: int,
-    records: Records = 101,
+    records: Records = defaults.RECORDS,
     threads: int | None = None,
     *,
     rules: Rules | None = None,
@@ -91,31 +91,31 @@ def resume(
     array([  0, 100, 125, 150])
     """
     checkpoint = checked_recording("recording", recording).last_checkpoint(made_by="simulate")
-    rules = check_same_rules(recording.rules or (), rules)
+    given = None if rules is None else rules_for_payoffs(rules, recording.game.payoffs)
+    rules = check_same_rules(recording.rules or (), given)
     recorded = record_steps(steps, records, after=checkpoint.step)
     last, cells = checkpoint.step + int(steps), checkpoint.counts.shape[1]
-    collector = EveryRun(recording.game, recording.starts, recording.runs, recorded, last, cells)
-    return recording.followed_by(_play(collector, rules, checkpoint.of_runs, threads, progress))
+    collector = EveryRun(recording.game, rules, recording.starts, recording.runs, recorded, last, cells)
+    return recording.followed_by(_play(collector, checkpoint.of_runs, threads, progress))
 
 
 def _play(
     collector: Collector,
-    rules: tuple[Rule, ...],
     begin: Callable[[slice], Checkpoint],
     threads: int | None,
     progress: Progress | None,
 ) -> Recording:
     threads = thread_count(threads)
-    seats, batches = Seats(collector.game, rules), collector.batches(threads)
-    width = block_width(batches[0].stop)
+    batches = collector.batches(threads)
+    seats = Seats(collector.game, collector.rules, block_width(batches[0].stop))
 
-    def play(own: slice) -> Iterator[float]:
-        batch = Batch(seats, width, begin(own))
+    def play(runs: slice) -> Iterator[float]:
+        batch = Batch(seats, begin(runs))
         share_per_step = batch.runs / batches[-1].stop / max(collector.last_step - batch.step, 1)
         for stretch in batch.play(collector.steps, collector.last_step):
-            collector.add(own, stretch)
+            collector.add(runs, stretch)
             yield stretch.steps * share_per_step
-        collector.finish(own, batch)
+        collector.finish(runs, batch)
 
-    run_jobs([play(own) for own in batches], threads, progress)
-    return collector.recording(rules)
+    run_jobs([play(runs) for runs in batches], threads, progress)
+    return collector.recording()

@@ -6,13 +6,13 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
-from faq_agents import Rule, Schedule
+from faq_agents import LearningRule, Schedule
 from faq_agents.rules.registry import rule_class_of
 from faq_analysis.experiments.learners import check_parameters, parameters_of, rules_from, types_of
 from faq_env.support.checks import one_of, per_player
 
 
-def parse_learners(text: str) -> list[type[Rule]]:
+def parse_learners(text: str) -> list[type[LearningRule]]:
     names = [name.strip() for name in text.split(",")]
     return [_imported_rule(name) if ":" in name else rule_class_of(name) for name in names]
 
@@ -33,7 +33,7 @@ def parse_parameters(assignments: Sequence[str]) -> dict[str, str]:
 
 def parse_rules(
     players: int, learner: str, texts: dict[str, str], interpolation: str, options: Collection[str]
-) -> tuple[Rule, ...]:
+) -> tuple[LearningRule, ...]:
     """`options` are the command's other options, of which an unknown parameter may be a misspelling."""
     classes = _for_each_player("learner", parse_learners(learner), players)
     check_parameters(classes, texts, options)
@@ -53,7 +53,7 @@ def _for_each_player(name: str, values: list[Any], players: int) -> tuple[Any, .
     return per_player(name, values * players if len(values) == 1 else values, players)
 
 
-def _imported_rule(name: str) -> type[Rule]:
+def _imported_rule(name: str) -> type[LearningRule]:
     sys.path.append("")  # A console script does not look in the current folder.
     try:
         found = pkgutil.resolve_name(name)

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from faq_agents.jit import step_sizes
+from faq_agents.jit.addresses import call_address
 from faq_agents.jit.caching import cached
-from faq_agents.jit.step_sizes import replace_with_step_sizes
 from faq_agents.rules import q_family
 from faq_analysis.equations import play
 from faq_analysis.equations.play import action_rewards, helper, softmax
@@ -22,7 +21,7 @@ STARTS_PER_BATCH = 8
 _q_change = helper(q_family.q_change)
 
 
-@cached(play, q_family, step_sizes)
+@cached(play, q_family, addresses)
 def q_rates(
     result: Floats,
     states: Floats,
@@ -55,9 +54,7 @@ def q_rates(
             top = 0.0
             for action in range(first, end):
                 top, sizes[action] = max(top, logits[action]), policies[action]
-            replace_with_step_sizes(
-                step_size[player], step_arguments[player], sizes[first:].ctypes.data, end - first
-            )
+            call_address(step_size[player], step_arguments[player], sizes[first:].ctypes.data, end - first)
             # Values count from Q_0, lest a large one drown the differences. `level` makes up for it.
             level = (gamma[player] - 1) * states[start + first]
             best_value = temperature[player] * top

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from faq_agents import Recording, Rule, log_records, resume, simulate
+from faq_agents import LearningRule, Recording, log_records, resume, simulate
+from faq_agents.identity.stored import describe_rules, revive_rules
 from faq_agents.rules.base import Rules, rule_per_player
-from faq_agents.rules.registry import make_rule
+from faq_agents.rules.registry import rule_class_of
 from faq_agents.runs.start_sets import gather_starts
 from faq_agents.runs.starts import Q_LEVELS
 from faq_agents.runs.steps import Records
-from faq_analysis.experiments.learners import revive_rules
-from faq_analysis.experiments.settings import describe_game, describe_rules, digest_file
+from faq_analysis.experiments.settings import describe_game, digest_file
 from faq_analysis.experiments.simulation_settings import (
     CONTINUATION_SETTINGS,
     DEFAULT_LEARNER,
@@ -46,7 +46,7 @@ class Experiment(SimulationSettings):
     """
 
     game: Game
-    rules: tuple[Rule, ...]
+    rules: tuple[LearningRule, ...]
 
     def __init__(self, game: GameLike, rules: Rules | None = None, **settings: Any) -> None:
         for name in settings:
@@ -55,7 +55,7 @@ class Experiment(SimulationSettings):
         if isinstance(self.q_level, str):
             one_of("q_level", self.q_level, Q_LEVELS)
         object.__setattr__(self, "game", load_game(game))
-        rules = make_rule(DEFAULT_LEARNER) if rules is None else rules
+        rules = rule_class_of(DEFAULT_LEARNER)() if rules is None else rules
         object.__setattr__(self, "rules", rule_per_player(rules, self.game.players))
 
     def run(self, threads: int | None = None, progress: Progress | None = None) -> Recording:
@@ -90,7 +90,7 @@ class Experiment(SimulationSettings):
 class Continuation:
     """More steps for the runs of a saved recording. `rule_classes` supply the code of a user's own rules."""
 
-    def __init__(self, file: Path, rule_classes: Sequence[type[Rule]], **settings: Any) -> None:
+    def __init__(self, file: Path, rule_classes: Sequence[type[LearningRule]], **settings: Any) -> None:
         self._settings = SimulationSettings(**settings)
         self._earlier = Recording.load(file)
         self._step = self._earlier.last_checkpoint(made_by="simulate").step

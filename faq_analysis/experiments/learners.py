@@ -8,12 +8,10 @@ import dataclasses
 import difflib
 import typing
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
 from types import UnionType
 from typing import Any
 
-from faq_agents import Rule, StoredRule
-from faq_agents.rules.stored import SHARED_FIELDS
+from faq_agents import LearningRule
 
 # A player that is given one of these has no use for a shared value of the other.
 WAYS_TO_EXPLORE = {"temperature", "epsilon"}
@@ -21,11 +19,11 @@ WAYS_TO_EXPLORE = {"temperature", "epsilon"}
 Parameters = Mapping[str, Any]
 
 
-def parameters_of(rule_class: type[Rule]) -> dict[str, dataclasses.Field[Any]]:
+def parameters_of(rule_class: type[LearningRule]) -> dict[str, dataclasses.Field[Any]]:
     return {field.name: field for field in dataclasses.fields(rule_class) if field.init}
 
 
-def default_parameters(rule_class: type[Rule]) -> dict[str, Any]:
+def default_parameters(rule_class: type[LearningRule]) -> dict[str, Any]:
     """Each parameter's value when none is given, or None if it has no such value."""
     fields = parameters_of(rule_class)
     # An instance knows the defaults that depend on other parameters, as the temperature does on epsilon.
@@ -37,8 +35,7 @@ def _is_required(field: dataclasses.Field[Any]) -> bool:
     return field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
 
 
-@cache
-def types_of(rule_class: type[Rule], name: str) -> set[Any]:
+def types_of(rule_class: type[LearningRule], name: str) -> set[Any]:
     """The types that a parameter is declared with, such as {tuple, NoneType}."""
     try:
         hint = typing.get_type_hints(rule_class)[name]
@@ -49,7 +46,9 @@ def types_of(rule_class: type[Rule], name: str) -> set[Any]:
     return {str if kind is typing.Literal else kind for kind in types}
 
 
-def shared_with(rule_class: type[Rule], shared: Collection[str], individual: Collection[str]) -> list[str]:
+def shared_with(
+    rule_class: type[LearningRule], shared: Collection[str], individual: Collection[str]
+) -> list[str]:
     """Those of the `shared` names that a player takes, when it has the `individual` ones for itself."""
     useless = set(individual)
     if useless & WAYS_TO_EXPLORE:
@@ -59,7 +58,7 @@ def shared_with(rule_class: type[Rule], shared: Collection[str], individual: Col
     return [name for name in parameters_of(rule_class) if name in shared and name not in useless]
 
 
-def rule_from(rule_class: type[Rule], shared: Parameters, individual: Parameters) -> Rule:
+def rule_from(rule_class: type[LearningRule], shared: Parameters, individual: Parameters) -> LearningRule:
     """One player's rule. It must have each of the `individual` parameters."""
     check_parameters([rule_class], individual)
     given = {name: shared[name] for name in shared_with(rule_class, shared, individual)} | dict(individual)
@@ -70,8 +69,8 @@ def rule_from(rule_class: type[Rule], shared: Parameters, individual: Parameters
 
 
 def rules_from(
-    rule_classes: Sequence[type[Rule]], shared: Parameters, individual: Sequence[Parameters]
-) -> tuple[Rule, ...]:
+    rule_classes: Sequence[type[LearningRule]], shared: Parameters, individual: Sequence[Parameters]
+) -> tuple[LearningRule, ...]:
     """A rule for each player. A shared value that none has a use for is put to them, and not dropped."""
     check_parameters(rule_classes, shared)
     seats = list(zip(rule_classes, individual, strict=True))
@@ -84,7 +83,7 @@ def rules_from(
 
 
 def check_parameters(
-    rule_classes: Sequence[type[Rule]], names: Collection[str], other_names: Collection[str] = ()
+    rule_classes: Sequence[type[LearningRule]], names: Collection[str], other_names: Collection[str] = ()
 ) -> None:
     """Each name must be a parameter of some learner. The error may suggest one of the `other_names`."""
     known = list(dict.fromkeys(name for rule_class in rule_classes for name in parameters_of(rule_class)))
@@ -96,22 +95,3 @@ def check_parameters(
             raise ValueError(
                 f"{learners} has no parameter {name}.{hint} It has: {', '.join(known) or 'none'}"
             )
-
-
-def revive_rules(stored: Sequence[Rule], rule_classes: Sequence[type[Rule]]) -> tuple[Rule, ...]:
-    """A loaded recording's rules, with the code of `rule_classes` for those that are a user's own."""
-    classes = {rule_class.__name__: rule_class for rule_class in rule_classes}
-    names = {rule.name if isinstance(rule, StoredRule) else type(rule).__name__ for rule in stored}
-    if others := classes.keys() - names:
-        raise ValueError(
-            f"--resume goes on with {', '.join(sorted(names))}, and cannot change to {min(others)}"
-        )
-    rules = []
-    for rule in stored:
-        if isinstance(rule, StoredRule):
-            if rule.name not in classes:
-                raise ValueError(f"a file holds no code: name the rule with --learner MODULE:{rule.name}")
-            shared = {name: getattr(rule, name) for name in SHARED_FIELDS}
-            rule = classes[rule.name](**shared, **rule.parameters)
-        rules.append(rule)
-    return tuple(rules)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from faq_agents import Recording
-from faq_analysis.measures.inputs import check_recording
+from faq_agents.recordings.recording import checked_recording
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 
@@ -46,8 +46,9 @@ def _earned(shares: Floats, game: Game) -> PerPlayer:
 
 
 def _joint_shares(recording: Recording) -> Floats:
-    check_recording(recording)
+    checked_recording("recording", recording)
     if recording.play_counts is None:
         raise ValueError("the recording has no counts of play: make it with count_play=True (--count-play)")
-    rounds = np.where(recording.steps > 0, recording.steps, np.nan)
-    return recording.play_counts / rounds.reshape(-1, *[1] * recording.game.players)
+    # Not the steps: a user's own loop may count only some rounds.
+    rounds = recording.play_counts.sum(axis=tuple(range(-recording.game.players, 0)), keepdims=True)
+    return recording.play_counts / np.where(rounds > 0, rounds, np.nan)

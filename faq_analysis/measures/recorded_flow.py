@@ -5,10 +5,10 @@ import warnings
 import numpy as np
 
 from faq_agents import Recording
+from faq_agents.recordings.recording import checked_recording
 from faq_analysis.measures.estimation.estimator import at_best_rate, make_estimate, recorded_leniency
 from faq_analysis.measures.estimation.results import EstimatedFlow
 from faq_analysis.measures.estimation.unknowns import flow_at_temperature
-from faq_analysis.measures.inputs import check_recording
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.implied import implied_flow
 
@@ -18,7 +18,7 @@ def flow_for(recording: Recording, flow: Flow | None) -> Flow | None:
 
     A flow that was given no rate takes the rules', or else the one that fits best.
     """
-    check_recording(recording)
+    checked_recording("recording", recording)
     if flow is None:
         return implied_flow(recording.game, recording.rules)
     if not isinstance(flow, Flow):

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from faq_agents import Recording
+from faq_agents.identity.fingerprints import code_digest
 from faq_analysis.experiments.experiment import Experiment
 from faq_analysis.sweeps.jobs import Columns, digest_of
-from faq_analysis.sweeps.user_code import code_digest
 from faq_env.support.progress import Progress
 
 # What of a cell's progress is its learning. The rest is left for measuring, which cannot tell how far it is.

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from faq_agents import Rule, Schedule
+from faq_agents import LearningRule, Schedule
 from faq_agents.rules.registry import rule_class_of
 from faq_analysis.experiments.experiment import Experiment
 from faq_analysis.experiments.learners import parameters_of, rule_from, shared_with, types_of
@@ -114,7 +114,7 @@ def _cell(point: dict[str, Any], measures: tuple[UserMeasure, ...]) -> SweepCell
     return SweepCell(labels, experiment, measures)
 
 
-def _rule(point: dict[str, Any], player: int) -> tuple[Rule, list[str]]:
+def _rule(point: dict[str, Any], player: int) -> tuple[LearningRule, list[str]]:
     """The player's rule, and the plan's keys that it was made from."""
     prefix = f"player_{player}."
     learner_key = f"{prefix}learner" if f"{prefix}learner" in point else "learner"
@@ -156,7 +156,7 @@ def _label(key: str, value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _rule_class(learner: Any) -> type[Rule]:
+def _rule_class(learner: Any) -> type[LearningRule]:
     return rule_class_of(learner.lower() if isinstance(learner, str) else learner)
 
 

@@ -1,13 +1,14 @@
 """Which theory, if any, some rules imply. No other module decides that."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from faq_agents import Rule, StoredRule
 from faq_analysis.theory.flows import Flow, ReplicatorEntropy
 from faq_env.games.game import Game
 
 
-def implied_flow(game: Game, rules: Sequence[Rule] | None) -> Flow | None:
+def implied_flow(game: Game, rules: Sequence[Any] | None) -> Flow | None:
     """The flow that these rules, one per player, should follow, with time in steps. None if there is none."""
     if not rules or why_no_flow(rules):
         return None

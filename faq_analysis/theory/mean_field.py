@@ -3,11 +3,12 @@
 import dataclasses
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from faq_agents import Rule
 from faq_agents.jit.step_sizes import step_arguments_at, step_size_addresses, step_sizes_at
 from faq_agents.rules.base import Rules, rule_knots, rule_per_player
 from faq_agents.rules.schedules import relative_slope_at, value_at
@@ -76,7 +77,7 @@ class MeanField:
 
     def __init__(self, game: GameLike, rules: Rules) -> None:
         self.game = load_game(game)
-        self.rules = rule_per_player(rules, self.game.players)
+        self.rules = cast(tuple[Rule, ...], rule_per_player(rules, self.game.players))
         if cause := why_no_mean_field(self.rules):
             raise ValueError(cause)
         self.layout = Layout(self.game.shape)

@@ -21,7 +21,7 @@ from faq_agents import (
     RepeatedUpdate,
     Schedule,
 )
-from faq_agents.rules.registry import make_rule
+from faq_agents.rules.registry import rule_class_of
 
 TWO = Discrete(2)
 # At temperature 1 these give the policy (0.2, 0.8).
@@ -221,8 +221,7 @@ def test_parameters_out_of_range_are_refused(name, values):
         (lambda: FAQAgent(Box(0, 1)), TypeError, "action_space must be Discrete"),
         (lambda: FAQAgent(TWO, Box(-1, 1, (4,))), TypeError, "observation_space must be Discrete"),
         (lambda: FAQAgent(TWO, q_init=[1, 2, 3]), ValueError, r"shape \(2,\), not \(3,\)"),
-        (lambda: make_rule("q_learning", beta=0.1), ValueError, "QLearning has no parameter beta"),
-        (lambda: make_rule("FAQ"), ValueError, "Did you mean 'faq'"),
+        (lambda: rule_class_of("FAQ"), ValueError, "Did you mean 'faq'"),
     ],
 )
 def test_bad_arguments_are_refused(build, error, message):

@@ -60,7 +60,7 @@ def test_a_file_of_format_version_1_opens_whole_and_goes_on():
 
 
 def test_policies_alone_survive(tmp_path):
-    loaded = reloaded(dataclasses.replace(small(), q_values=None, rules=None, seed=None), tmp_path)
+    loaded = reloaded(dataclasses.replace(small(), traces={}, rules=None, seed=None), tmp_path)
     assert (loaded.q_values, loaded.rules, loaded.seed, loaded.runs) == (None, None, None, 2)
 
 
@@ -83,7 +83,8 @@ def test_a_users_rule_loads_without_its_code_and_saves_again(tmp_path):
     [
         ({"header": {"format_version": 99}}, "format version 99.*Upgrade"),
         ({"header": {"rules": []}}, "rules takes one value"),
-        ({"q_values_0": None}, "q_values_1.npy' is no part"),
+        ({"q_values_0": None}, "'q_values_0' is missing"),
+        ({"extra": np.zeros(1)}, "'extra' is no part"),
         ({"steps": None}, "'steps' is missing"),
         ({"steps": np.array([0, 5, 5])}, "rising"),
         ({"policies_1": np.full((1, 2, 3, 3), 0.5)}, "policies_1 must sum to 1"),

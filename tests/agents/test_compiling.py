@@ -24,7 +24,7 @@ ONE_STEP = """
 import faq_agents
 from faq_agents.simulator.kernel import kernel
 faq_agents.simulate("stag_hunt", faq_agents.FAQ(), steps=1, runs=1)
-print(sum(kernel(1, True).dispatcher.stats.cache_hits.values()))
+print(sum(kernel(1, True, False).dispatcher.stats.cache_hits.values()))
 """
 
 

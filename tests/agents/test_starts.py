@@ -37,7 +37,7 @@ def test_one_row_of_q_init_serves_every_start():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"starts": [(0.5, 1.0)]}, r"player 1 is \[1.0, 0.0\], but a learner cannot start pure"),
+        ({"starts": [(0.5, 1.0)]}, r"player 1 is \[1.0, 0.0\], but a learner of this kind cannot start pure"),
         ({"starts": [([0.5, 0.6], 0.5)]}, "player 0 must sum to 1, but sums to 1.1"),
         ({"starts": [([1.5, -0.5], 0.5)]}, "must not be negative"),
         ({"starts": [(1.5, 0.5)]}, r"in \[0, 1\], not 1.5"),

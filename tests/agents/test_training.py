@@ -11,12 +11,13 @@ from faq_agents import (
     FAQAgent,
     QLearning,
     Recorder,
+    Recording,
     RepeatedUpdate,
     Schedule,
     simulate,
     train,
 )
-from faq_analysis import MeanField
+from faq_analysis import MeanField, regret
 from faq_env import Game
 from tests.support import game_of_shape, seat
 
@@ -139,3 +140,49 @@ def test_a_recorder_keeps_copies_and_refuses_bad_records():
     recording = recorder.recording()
     assert recording.steps.tolist() == [5]
     assert [own.tolist() for own in recording.policies] == [[[[[0.5, 0.5]]]], [[[[0.25, 0.75]]]]]
+
+
+class Stubborn:
+    """Anyone's agent: it plays its second action, and counts what it earns."""
+
+    earned = 0
+
+    def act(self, observation):
+        return 1
+
+    def update(self, observation, action, reward, terminated, next_observation):
+        self.earned += reward
+
+    def policy(self):
+        return [0, 1]
+
+
+def test_train_takes_any_object_with_act_update_and_policy():
+    env, guest = faq_env.parallel_env("prisoners_dilemma"), Stubborn()
+    agents = {"player_0": FAQAgent(Discrete(2), alpha=0.1, beta=0.1), "player_1": guest}
+    recording = train(env, agents, 200, seed=0, count_play=True)
+    assert guest.earned == recording.play_counts[0, 0, -1, :, 1] @ [5, 1]
+    assert (recording.rules, recording.q_values[1], recording.mean[1][0, -1, 1]) == (None, None, 1)
+    with pytest.raises(TypeError, match="has no act"):
+        train(env, agents | {"player_1": object()}, 1)
+
+
+def test_a_recorder_that_counts_gives_regret():
+    recorder = Recorder("prisoners_dilemma")
+    for actions in ([0, 0], {"player_1": 1, "player_0": 0}):
+        recorder.count(actions)
+    recorder.record(50, [0.5, 0.5])
+    recorder.count(np.array([1, 1]))
+    recorder.record(60, [0.5, 0.5])
+    assert regret(recorder.recording())[0].ravel() == pytest.approx([3 / 2, 3 / 3])
+    with pytest.raises(ValueError, match="the action of player_1 must be an integer from 0 to 1"):
+        recorder.count([0, 2])
+
+
+def test_a_recording_from_arrays_of_any_depth():
+    whole = simulate(game_of_shape((2, 3)), FAQ(), steps=10, runs=4, records=3)
+    for index, sizes in [((), (1, 4)), ((0,), (1, 4)), ((0, 0), (1, 1))]:
+        made = Recording.from_arrays(whole.game, [0, 5, 1e1], [policy[index] for policy in whole.policies])
+        assert (made.starts, made.runs, made.steps.tolist()) == (*sizes, [0, 5, 10])
+    with pytest.raises(ValueError, match=r"policies\[0\] must have the shape .* ends in \(2, 2\)"):
+        Recording.from_arrays(whole.game, [0, 5], whole.policies)

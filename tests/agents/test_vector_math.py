@@ -3,7 +3,7 @@ import numpy as np
 from scipy.stats import kstest
 
 from faq_agents.jit.lanes import rows
-from faq_agents.jit.vector_math import exp, uniform
+from faq_agents.jit.vector_math import exp, log, uniform
 
 
 @numba.njit
@@ -25,6 +25,21 @@ def test_exp_is_as_accurate_as_numpys():
     values = powers.copy()
     exp_in_place(values)
     np.testing.assert_array_max_ulp(values, np.exp(powers), maxulp=3)
+
+
+def test_log_is_as_accurate_as_numpys():
+    @numba.njit
+    def log_in_place(array):
+        values = rows(array, 8)
+        for row in range(len(array)):
+            values[row] = log(values[row])
+
+    given = np.concatenate([np.geomspace(1e-320, 1e308, 80_000), np.linspace(0.5, 2, 80_000)]).reshape(-1, 8)
+    values, edges = given.copy(), np.array([[0, -0.0, -1, np.inf, -np.inf, np.nan, 1, 5e-324]])
+    log_in_place(values)
+    np.testing.assert_array_max_ulp(values, np.log(given), maxulp=3)
+    log_in_place(edges)
+    np.testing.assert_allclose(edges[0], [-np.inf, -np.inf, np.nan, np.inf, np.nan, np.nan, 0, -744.44007192])
 
 
 def test_uniform_gives_the_published_xoshiro256_plus_outputs():

@@ -13,11 +13,11 @@ import pytest
 from distributed import Client
 
 from faq_agents import FAQ, AllActions, QLearning, Schedule, simulate
+from faq_agents.identity.fingerprints import code_digest
 from faq_analysis import Experiment, fit, plot_sweep, sweep
 from faq_analysis.cli import main
 from faq_analysis.experiments.simulation_settings import SETTINGS
 from faq_analysis.sweeps.plans import cells_of
-from faq_analysis.sweeps.user_code import code_digest
 from faq_analysis.sweeps.workers import complete_jobs
 from faq_env import Game, save_game
 from faq_env.support.progress import check_in

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from faq_agents import FAQ, Recording
+from faq_agents.recordings.recording import checked_recording
 from faq_analysis.measures.distances import squared_distance
 from faq_analysis.measures.estimation.errors import relative_errors
 from faq_analysis.measures.estimation.motion import LEAST_RECORDS, Track
@@ -17,7 +18,6 @@ from faq_analysis.measures.estimation.unknowns import (
     flow_at_temperature,
     one_rate,
 )
-from faq_analysis.measures.inputs import check_recording
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.implied import implied_flow
 from faq_env.support.arrays import Floats
@@ -99,7 +99,7 @@ def recorded_leniency(recording: Recording) -> Sequence[int]:
 
 
 def _check_data(recording: Recording, least_records: int) -> None:
-    check_recording(recording)
+    checked_recording("recording", recording)
     if (records := len(recording.steps)) < least_records:
         raise ValueError(f"the data cannot tell a flow from {records} records: it takes {least_records}")
     if max(np.ptp(policy, axis=1).max() for policy in recording.mean) < NOISE_FLOOR:

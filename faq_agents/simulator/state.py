@@ -1,0 +1,84 @@
+"""What the kernel knows of the players and their runs, and the steps that all rules share."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from faq_agents.jit.lanes import filled, inline, where
+from faq_agents.jit.vector_math import look_up, uniform
+
+# A player's place in the game, and its parameters at one step.
+SEAT = np.dtype(
+    [
+        ("first", np.intp),  # its actions are the rows from `first` up to `end`
+        ("end", np.intp),
+        ("stride", np.intp),  # between the cells of two of its consecutive actions
+        ("first_trace", np.intp),  # its traces' first row in a record
+        # For a traced program: the addresses of its tasks, its first row of `work`, and its number of slots.
+        ("policy", np.intp),
+        ("update", np.intp),
+        ("first_work", np.intp),
+        ("slots", np.intp),
+        # For the Q family:
+        ("step_size", np.intp),  # the address of the compiled function
+        ("gamma", np.float64),
+        ("leniency", np.float64),
+        ("epsilon", np.float64),
+        ("coldness", np.float64),  # 1 / τ
+        ("spacing", np.float64),  # of the grid on which origins lie: a power of two, from 32 τ to 64 τ
+        ("per_spacing", np.float64),
+        ("greedy", np.bool_),
+        ("keeps_weights", np.bool_),  # whether a step changes one weight only
+        ("needs_rewards", np.bool_),  # of every action, in either family
+    ],
+    align=True,
+)
+
+
+class State(NamedTuple):
+    """The learners of many runs. Each array is (block, row, lane); in the kernel, one block's `Rows`."""
+
+    # A row per action of each player:
+    q: Any
+    collected: Any  # with leniency, how many rewards have been collected for the next update
+    largest: Any  # and the largest of them
+    weight: Any
+    # A row per player:
+    origin: Any
+    best: Any
+    action: Any
+    value: Any  # the Q-value of that action
+    step_size: Any
+    # One row, and four:
+    cell: Any  # the joint action's place in the flattened payoff table
+    generator: Any
+    work: Any  # the rows of every traced program
+
+
+@inline
+def total_of(weights: Any, first: int, end: int) -> Any:
+    total = weights[first]
+    for row in range(first + 1, end):
+        total = total + weights[row]
+    return total
+
+
+@inline
+def draw(state: State, weights: Any, values: Any, first: int, end: int, total: Any) -> tuple[Any, Any, Any]:
+    """An action, drawn in proportion to these rows of `weights`, with its weight and its row of `values`."""
+    mark = uniform(state.generator) * total
+    action, weight, value = filled(state.action, 0), weights[first], values[first]
+    below = weight
+    for row in range(first + 1, end):
+        passed = mark > below
+        action = where(passed, row - first, action)
+        weight = where(passed, weights[row], weight)
+        value = where(passed, values[row], value)
+        below = below + weights[row]
+    return action, weight, value
+
+
+@inline
+def reward_instead(seat: Any, payoffs: Any, state: State, player: int, other: int) -> Any:
+    """What the player would have earned in this round by the action `other`."""
+    return look_up(payoffs, state.cell[0] - state.action[player] * seat.stride + other * seat.stride)
