@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from faq_agents.jit import addresses
 from faq_agents.jit.addresses import call_address
 from faq_agents.jit.caching import cached
 from faq_agents.rules import q_family
