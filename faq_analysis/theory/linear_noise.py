@@ -32,6 +32,8 @@ PROBE = breakdown.REACH
 # Solving goes in stretches, so that it can stop at a failure and never holds many covariances.
 STRETCH_GROWTH = 4
 MOST_NUMBERS = 2**21
+# A relative change this small, over all the steps that remain, is not worth solving for.
+AT_REST = 1e-4
 
 
 class Field(Protocol):
@@ -74,8 +76,13 @@ def _follow(equation: "_NoiseEquation", initial: Floats, steps: Steps) -> Floats
         equation.without_spread(initial),
         float(equation.begin),
     )
+    at_rest = False
     for stretch in _stretches(times, equation.begin, max(MOST_NUMBERS // packed.size, 1)):
-        solved = equation.solve(packed, reached, stretch)
+        if at_rest:
+            solved = np.repeat(packed[:, None], len(stretch), axis=1)
+        else:
+            solved = equation.solve(packed, reached, stretch)
+            at_rest = equation.stays_put(packed, solved, reached, stretch[-1], times[-1])
         found, failed = equation.measure(solved, stretch)
         checked = np.isin(stretch, checkpoints)
         failed[:, checked] |= equation.jumps(solved[:, checked], stretch[checked])
@@ -138,6 +145,16 @@ class _NoiseEquation:
             STARTS_PER_BATCH,
         )
         return solved.reshape(len(packed), len(times), *self._units.shape) * self._units
+
+    def stays_put(self, packed: Floats, solved: Floats, begin: float, reached: float, end: float) -> bool:
+        """Whether nothing would change by the `end`, at the pace of the stretch from `begin` to `reached`.
+
+        Restarted at rest, the solver cannot tell that the equation is stiff, and may crawl.
+        """
+        if any(knot > begin for knot in self.field.knots):
+            return False
+        change = abs(solved - packed[:, None]) / (self._units + abs(solved))
+        return bool(change.max() * (end - begin) < AT_REST * (reached - begin))
 
     def measure(self, solved: Floats, times: Floats) -> tuple[Floats, NDArray[np.bool_]]:
         """The policies' and Q-values' deviations, stacked, and where they are too wide for a linear drift."""

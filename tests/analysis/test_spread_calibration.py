@@ -116,6 +116,12 @@ def test_the_spread_and_its_end_do_not_depend_on_the_payoffs_units(scale):
     np.testing.assert_allclose(spread(scale), spread(1), rtol=1e-3)
 
 
+def test_the_spread_at_rest_lasts():
+    field = MeanField("prisoners_dilemma", FAQ(temperature=1))
+    soon, late = (field.predict(steps=steps, records=2).std[0][0, -1] for steps in (2 * 10**8, 10**12))
+    assert late == pytest.approx(soon, rel=1e-4)
+
+
 def test_steps_that_are_large_in_logits_have_no_spread():
     prediction = MeanField("matching_pennies", QLearning(alpha=0.2)).predict(steps=10, records=11)
     assert np.isnan(prediction.std[0][0, 1:]).all()
