@@ -1,5 +1,6 @@
 """Guesses at equilibria of large two-player games: linear programming, and Lemke's paths."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from faq_env.support.progress import check_in
 FARTHEST_OUTLIER = 1e4
 
 
-def tamed(table: Floats) -> Floats:
+def tamed(table: Floats, farthest: float = FARTHEST_OUTLIER) -> Floats:
     """(own action, …) from −1 to 1, with outliers drawn in so that floats still tell the rest apart.
 
     Its equilibria mostly play the same actions as the true table's, so it is good for guessing.
@@ -23,14 +24,15 @@ def tamed(table: Floats) -> Floats:
     table = table - np.quantile(table, 0.5, axis=0, method="lower")
     if not table.any():
         return table
-    bound = FARTHEST_OUTLIER * np.quantile(abs(table[table != 0]), 0.25, method="lower")
+    bound = farthest * np.quantile(abs(table[table != 0]), 0.25, method="lower")
     return table.clip(-bound, bound) / min(bound, abs(table).max())
 
 
-def minimax(table: Floats) -> PerPlayer | None:
+def minimax(table: Floats, farthest: float) -> PerPlayer | None:
     """Both players' safest policies, if the first earns `table` and the second pays it."""
     rows, columns = table.shape
-    table = tamed(table.ravel()).reshape(rows, columns)
+    table = tamed(table.ravel(), farthest).reshape(rows, columns)
+    table *= math.sqrt(farthest)  # The solver drops tiny entries, and refuses huge ones.
     # The second player's policy and the value, which no row may exceed. The duals are the first's policy.
     solution = linprog(
         np.append(np.zeros(columns), 1),

@@ -48,14 +48,14 @@ def _unbettered(cells: Floats) -> NDArray[np.bool_]:
 
 def _covers(rivals: Floats, cells: Floats) -> NDArray[np.bool_]:
     """(rival, cell): whether the rival pays every player at least as much."""
-    return np.asarray((rivals[:, :, None] >= cells[:, None]).all(axis=0))
+    return np.all(rivals[:, :, None] >= cells[:, None], axis=0)
 
 
 def _is_covered(rivals: Floats, cells: Floats) -> NDArray[np.bool_]:
     """For each cell, whether some rival pays every player at least as much."""
     check_in()
     if rivals.shape[1] * cells.shape[1] <= MOST_PAIRS:
-        return _covers(rivals, cells).any(axis=0)
+        return np.asarray(_covers(rivals, cells).any(axis=0))
     if len(cells) == 1:
         return cells[0] <= rivals.max()
     values = np.unique(np.append(rivals[0], cells[0]))

@@ -1,7 +1,7 @@
 """Walking from corner to corner of a polyhedron, {z ≥ 0 : matrix · z ≤ bounds}."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from faq_env.support.arrays import Floats
 UNEVENNESS = 1e-10
 # Of the largest in its column. A smaller entry is what rounding has left of a zero.
 LEAST_PIVOT = 1e-10
+BITS = 448
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +91,7 @@ class FloatTableau(Tableau):
 
     @classmethod
     def of(cls, matrix: NDArray[Any], bounds: NDArray[Any], slacks: range, weights: range) -> Self:
-        # Uneven bounds break the ties of a degenerate game. They fall row by row, as the powers of ε do.
-        unevenness = np.sort(np.random.default_rng(0).uniform(0, UNEVENNESS, len(bounds)))[::-1]
-        return super().of(matrix, bounds + unevenness, slacks, weights)
+        return super().of(matrix, bounds + UNEVENNESS * _falling_shares(len(bounds)), slacks, weights)
 
     def leaving_row(self, column: int) -> int:
         rates, values = self.entries[:, column], self.entries[:, -1]
@@ -106,6 +105,32 @@ class FloatTableau(Tableau):
         new[row], new[:, column] = pivot_row, rates / -pivot
         new[row, column] = 1 / pivot
         return new, 1
+
+
+class FixedPointTableau(Tableau):
+    """Integers that keep a fixed number of bits after the point: enough for any mix of scales, yet not slow.
+
+    Its corners too are only guesses.
+    """
+
+    @classmethod
+    def of(cls, matrix: NDArray[Any], bounds: NDArray[Any], slacks: range, weights: range) -> Self:
+        unevenness = (_falling_shares(len(bounds)) * 2**53).astype(np.int64).astype(object)
+        exact = super().of(matrix << BITS, (bounds << BITS) + (unevenness << BITS // 2), slacks, weights)
+        return replace(exact, determinant=1 << BITS)
+
+    def _eliminate(self, row: int, column: int) -> tuple[NDArray[Any], int]:
+        old, pivot = self.entries, self.entries[row, column]
+        pivot_row = (old[row] << BITS) // pivot
+        new = old - (np.outer(old[:, column], pivot_row) >> BITS)
+        new[row], new[:, column] = pivot_row, (old[:, column] << BITS) // -pivot
+        new[row, column] = (self.determinant << BITS) // pivot
+        return new, self.determinant
+
+
+def _falling_shares(count: int) -> Floats:
+    """Uneven bounds break the ties of a degenerate game. They fall row by row, as the powers of ε do."""
+    return np.sort(np.random.default_rng(0).random(count))[::-1]
 
 
 def bits(labels: Iterable[int]) -> int:

@@ -8,25 +8,31 @@ from faq_env.support.layout import Layout, join
 
 # Of the payoff differences that add up to it: a smaller loss may be a tie.
 TIE = 1e-11
-# No second isolated equilibrium lies at both of these distances.
-NUDGES = (1e-3, 1e-5)
+NUDGES = (2e-2, 1e-3)
 MOST_TIES_TRIED = 4
 
 
 def lies_on_continuum(payoffs: Floats, policies: PerPlayer) -> bool:
-    """True only if a nudge leads to another checked equilibrium, about as near as the nudge is small."""
+    """True only if a nudge leads to another checked equilibrium, and a third lies halfway between them."""
     layout, point = Layout(payoffs.shape[1:]), join(policies)
     generator = np.random.default_rng(0)
     ties = np.flatnonzero((_losses(payoffs, policies) <= TIE) & (point == 0))
 
+    def settle(weights: Floats) -> Floats | None:
+        found = equilibrium_from(payoffs, tuple(part / part.sum() for part in layout.split(weights)))
+        return None if found is None else join(found)
+
     def moves(added: tuple[int, ...], nudge: float) -> bool:
         start = point * (1 + nudge * generator.normal(size=layout.size))
         start[list(added)] = nudge * generator.uniform(0.5, 1, len(added))
-        other = equilibrium_from(payoffs, layout.split(start))
-        return other is not None and nudge / 1e3 < abs(join(other) - point).max() < nudge * 30
+        other = settle(start)
+        if other is None or not nudge / 100 < (distance := abs(other - point).max()) < nudge * 30:
+            return False
+        third = settle(halfway := (point + other) / 2)
+        return third is not None and abs(third - halfway).max() < distance / 10
 
     additions = dict.fromkeys([(), *((tie,) for tie in ties[:MOST_TIES_TRIED]), tuple(ties)])
-    return any(all(moves(added, nudge) for nudge in NUDGES) for added in additions)
+    return any(moves(added, nudge) for added in additions for nudge in NUDGES)
 
 
 def is_only_minimax(payoffs: Floats, policies: PerPlayer) -> bool:

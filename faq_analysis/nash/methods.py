@@ -14,7 +14,7 @@ from faq_analysis.equilibria.indifference import (
     supports_of,
 )
 from faq_analysis.equilibria.supports import all_supports, count_supports, random_supports
-from faq_analysis.equilibria.tableau import FloatTableau, Tableau
+from faq_analysis.equilibria.tableau import FixedPointTableau, FloatTableau, Tableau
 from faq_analysis.nash.logit_branch import cooled_policies
 from faq_analysis.nash.subgames import Subgame
 from faq_env.support.arrays import Floats, PerPlayer
@@ -26,6 +26,8 @@ Tries = Iterator[tuple[float, PerPlayer | None]]
 
 # The work of a few calls to NumPy, however small their arrays.
 OVERHEAD = 30_000
+# How far outliers may lie in each try at a linear programme, in typical differences between payoffs.
+LINEAR_OUTLIERS = (1e4, 1e8)
 MOST_PATHS = 100
 # In pivots.
 SHORT_PATH, SETUP_PIVOTS = 50, 10
@@ -39,8 +41,10 @@ MOST_BRANCHES = 6
 
 def linear_programme(payoffs: Floats) -> Tries:
     """For a constant-sum game."""
-    guess = minimax(payoffs[0])
-    yield payoffs.size, None if guess is None else equilibrium_near(payoffs, guess)
+    for farthest in LINEAR_OUTLIERS:
+        check_in()
+        guess = minimax(payoffs[0], farthest)
+        yield payoffs.size, None if guess is None else equilibrium_near(payoffs, guess)
 
 
 def paths_in_floats(payoffs: Floats, most_work: float) -> Tries:
@@ -50,7 +54,7 @@ def paths_in_floats(payoffs: Floats, most_work: float) -> Tries:
     """
     tables, generator = [tamed(payoffs[0]), tamed(payoffs[1].T)], np.random.default_rng(0)
     size = sum(payoffs.shape[1:])
-    pivot_work, ends = OVERHEAD + size**2 / 3, []
+    pivot_work, ends, is_true = OVERHEAD + size**2 / 3, [], []
 
     def follow(priors: list[Floats], most_pivots: float) -> tuple[float, PerPlayer | None]:
         pivots, end = trace(FloatTableau, tables, priors, 1, most_pivots)
@@ -60,10 +64,11 @@ def paths_in_floats(payoffs: Floats, most_work: float) -> Tries:
         ends.append((join(end) > 0).tobytes())
         if ends[-1] in ends[:-1]:
             return work, None
-        return work + _newton_work(end), equilibrium_near(payoffs, end)
+        found = equilibrium_near(payoffs, end)
+        is_true.append(found is not None)
+        return work + _newton_work(end), found
 
-    # Rounding can send a path round in circles. In a small game, that would take up all the work allowed.
-    longest = min(most_work / pivot_work, 100 * size + size**3)
+    longest = min(most_work / pivot_work, _longest_path(size))
     length, short, has_arrived = 4 * size, SHORT_PATH + size // 2, False
     while len(ends) < MOST_PATHS and length < 4 * longest:
         if not has_arrived:
@@ -72,15 +77,22 @@ def paths_in_floats(payoffs: Floats, most_work: float) -> Tries:
             has_arrived = len(ends) > before
         for _ in range(length // (2 * short)):
             yield follow([generator.permutation(np.eye(1, len(table))[0]) for table in tables], short)
+        if is_true and not any(is_true):  # Floats cannot resolve this game.
+            return
         length *= 4
 
 
-def exact_path(payoffs: Floats, most_work: float) -> Tries:
-    """Slow, but no rounding can lead it astray, and its end needs no check."""
+def paths_in_integers(payoffs: Floats, most_work: float) -> Tries:
+    """For games that floats cannot resolve. The last path is exact: no rounding can lead it astray."""
     tables, (rows, columns) = [integer_table(payoffs[0]), integer_table(payoffs[1].T)], payoffs.shape[1:]
+    priors, size = [np.full(rows, columns, object), np.full(columns, rows, object)], rows + columns
+    pivot_work = OVERHEAD + 300 * size**2
+    longest = min(most_work / pivot_work, _longest_path(size))
+    pivots, end = trace(FixedPointTableau, tables, priors, rows * columns, longest)
+    yield pivots * pivot_work, None if end is None else equilibrium_near(payoffs, end)
+
     words = max(table.max().bit_length() for table in tables) * min(rows, columns) / 64
-    pivot_work = OVERHEAD + (rows + columns) ** 2 * (100 + words**2)
-    priors = [np.full(rows, columns, object), np.full(columns, rows, object)]
+    pivot_work = OVERHEAD + size**2 * (100 + words**2)
     pivots, end = trace(Tableau, tables, priors, rows * columns, most_work / pivot_work)
     yield pivots * pivot_work, end
 
@@ -120,6 +132,11 @@ def logit_branches(payoffs: Floats) -> Tries:
         if all(reply in actions for reply, actions in zip(replies, kept, strict=True)):
             return
         kept = [np.union1d(actions, reply) for reply, actions in zip(replies, kept, strict=True)]
+
+
+def _longest_path(actions: int) -> int:
+    """Rounding can send a path round in circles. In a small game, that would take up all the work allowed."""
+    return 100 * actions + actions**3
 
 
 def _supports(layout: Layout, repeats: int, generator: np.random.Generator) -> Floats:

@@ -104,7 +104,7 @@ def _insist_on_one(payoffs: Floats, found: Collection) -> None:
     """If there is none yet, follow paths that must end in an equilibrium."""
     if len(payoffs) == 2:
         found.ensure_one(methods.paths_in_floats(payoffs, WORK_FOR_ONE))
-        found.ensure_one(methods.exact_path(payoffs, WORK_FOR_ONE))
+        found.ensure_one(methods.paths_in_integers(payoffs, WORK_FOR_ONE))
     else:
         found.ensure_one(methods.logit_branches(payoffs))
     if not found.equilibria:

@@ -9,6 +9,7 @@ import pytest
 
 from faq_analysis import nash_equilibria
 from faq_analysis.nash import methods, search
+from faq_analysis.nash.isolation import lies_on_continuum
 from faq_env import Game
 from faq_env.support.progress import watched_by
 from tests.support import first_actions, game_of_shape
@@ -82,8 +83,9 @@ def test_every_pure_equilibrium_and_at_least_one_and_no_false_one(shape, kind, p
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_last_resorts_reach_one_by_themselves(kind):
     two, three = (varied_payoffs(shape, kind, seed=1, pure=False) for shape in [(7, 6), (3, 3, 3)])
-    for payoffs, tries in (two, methods.exact_path(two, 1e10)), (three, methods.logit_branches(three)):
-        assert_is_equilibrium(payoffs, next(policies for _, policies in tries if policies))
+    for _, policies in methods.paths_in_integers(two, 1e10):
+        assert_is_equilibrium(two, policies)
+    assert_is_equilibrium(three, next(found for _, found in methods.logit_branches(three) if found))
 
 
 def test_the_logit_branch_of_a_large_game_is_followed_in_a_growing_part(monkeypatch):
@@ -133,6 +135,11 @@ def test_a_large_constant_sum_game_has_one_equilibrium():
     assert found.complete
 
 
+def test_an_even_cycle_has_a_continuum():
+    table = np.roll(np.eye(30), 1, axis=0) - np.roll(np.eye(30), -1, axis=0)
+    assert nash_equilibria(Game([table, -table])).continuum
+
+
 def test_a_copied_action_makes_a_continuum_and_an_open_list():
     table = np.eye(13)[[0, *range(13)]]
     found = nash_equilibria(Game([table, -table]))
@@ -179,3 +186,11 @@ def test_a_watcher_can_stop_it(shape):
 
     with watched_by(stop), pytest.raises(InterruptedError):
         nash_equilibria(game_of_shape(shape))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("seed", range(4))
+def test_the_search_agrees_with_enumeration_on_what_stands_alone(kind, seed):
+    payoffs = varied_payoffs((4, 4), kind, seed)
+    whole = nash_equilibria(Game(payoffs))
+    assert whole.continuum == any(lies_on_continuum(payoffs, each.policies) for each in whole)
