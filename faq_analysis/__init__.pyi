@@ -33,5 +33,9 @@ from .sweeps.tables import sweep as sweep
 from .theory.flows import Flow as Flow
 from .theory.flows import Replicator as Replicator
 from .theory.flows import ReplicatorEntropy as ReplicatorEntropy
+from .theory.learner_flows import GradientAscent as GradientAscent
+from .theory.learner_flows import LogitResponse as LogitResponse
+from .theory.learner_flows import SoftmaxGradient as SoftmaxGradient
+from .theory.learner_flows import WeightedPolicy as WeightedPolicy
 from .theory.mean_field import MeanField as MeanField
 from .theory.mean_field import Prediction as Prediction

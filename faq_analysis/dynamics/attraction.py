@@ -1,6 +1,6 @@
 """Basins of attraction: from where a flow reaches each of its stable rest points."""
 
-from collections.abc import Callable, Sequence
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,15 +8,17 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.stats import qmc
 
-from faq_analysis.equations.flow import logit_rates
 from faq_analysis.listing import counted, player_headings, policy_cells, report
-from faq_analysis.numerics.integration import integrate
-from faq_analysis.rest_points.payoffs import Payoffs
+from faq_analysis.numerics.integration import rising
+from faq_analysis.rest_points.finding import goes_to_one_point
 from faq_analysis.rest_points.points import RestPoint, RestPoints
-from faq_analysis.theory.flows import Flow
-from faq_env.support.arrays import Floats, PerPlayer
+from faq_analysis.rest_points.stability.nearby_paths import CLEARANCE, RADIUS
+from faq_analysis.theory.flows import Flow, check_flow
+from faq_analysis.theory.vector_fields.base import PolicyField
+from faq_env.support.arrays import Floats, Indices, PerPlayer
 from faq_env.support.checks import number_in, whole_number
 from faq_env.support.layout import join
+from faq_env.support.progress import Progress, part_of
 
 UNSETTLED = -1
 MOST_COORDINATES = 20_000_000
@@ -27,6 +29,8 @@ LOOKS_PER_PASS = 8
 ARRIVED = 1e-3
 # A path that comes this close to a saddle lies on a border, and rounding would choose its side.
 ON_BORDER = 1e-6
+# Paths approach an attractor whose eigenvalue is below this share of the flow's speed only as 1 / time.
+CREEPING = 1e-3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +49,7 @@ class Basins:
     labels: NDArray[np.intp]
     time: float
     notes: tuple[str, ...]
+    rest_points: RestPoints
 
     def __repr__(self) -> str:
         rows = [[*player_headings(self.starts), "share"]]
@@ -60,7 +65,7 @@ def basins(
     resolution: int = 100,
     *,
     time: float | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Basins:
     """Follow the flow from `resolution`² starts, each until it reaches a stable rest point or `time` is up.
 
@@ -71,67 +76,78 @@ def basins(
     >>> basins(ReplicatorEntropy("stag_hunt", temperature=0.1), resolution=20).shares  # hare, stag
     array([0.875, 0.125])
     """
-    if not isinstance(flow, Flow):
-        raise TypeError(f"flow must be a flow such as ReplicatorEntropy, not {flow!r}")
-    resolution, payoffs = whole_number("resolution", resolution, least=1), Payoffs(flow)
-    if resolution > (most := int((MOST_COORDINATES / flow.layout.size) ** 0.5)):
-        raise ValueError(f"resolution must be at most {most:,} in {flow.game!r}, not {resolution:,}")
+    check_flow(flow)
+    resolution = check_resolution(flow, resolution)
     time = None if time is None else number_in("time", time, "(0, inf)")
+    progress, field = rising(progress), flow.vector_field
+    progress(0.0)
     points, starts = flow.rest_points(), _starts(flow, resolution)
     attractors = tuple(point for point in points if point.stability == "stable")
-    rates = payoffs.decay if payoffs.decay.any() else payoffs.gain * np.maximum(payoffs.spread, 1e-300)
-    slowest = min((-point.eigenvalues.real.max(initial=-np.inf) for point in attractors), default=np.inf)
-    limit = time or 100 / float(np.clip(slowest, rates.min() / 100, rates.min()))
+    slowest = min((_approach(point) for point in attractors), default=np.inf)
+    limit = time or 100 * field.longest_time / float(np.clip(slowest * field.longest_time, 0.01, 1))
 
-    logits = np.log(starts).reshape(-1, flow.layout.size)
-    labels = np.full(len(logits), UNSETTLED)
-    if (
-        time is None
-        and flow.game.shape == (2, 2)
-        and len(points) == len(attractors) == 1
-        and payoffs.decay.any()
-    ):
-        labels[:] = 0  # This flow shrinks areas, so it has no cycle, and there is nowhere else to go.
+    coordinates = field.to_coordinates(starts).reshape(-1, flow.layout.size)
+    labels = np.full(len(coordinates), UNSETTLED)
+    # In a 2×2 game such a flow shrinks areas, so it has no cycle.
+    is_planar = field.averages_responses and flow.game.shape == (2, 2)
+    if time is None and len(points) == len(attractors) == 1 and (is_planar or goes_to_one_point(field)):
+        labels[:] = 0
     elif attractors:
-        targets, batch = Targets(payoffs, points), max(COORDINATES_AT_ONCE // flow.layout.size, 1)
-        for first in range(0, len(logits), batch):
-            own = slice(first, first + batch)
-            labels[own] = _settle(flow, targets, logits[own], min(4 / rates.max(), limit), limit)
-            if progress:
-                progress(min(own.stop / len(logits), 1))
+        targets = Targets(field, points)
+        batches = np.array_split(
+            np.arange(len(labels)), min(-(-coordinates.size // COORDINATES_AT_ONCE), len(labels))
+        )
+        for index, rows in enumerate(batches):
+            part = rising(part_of(progress, index, len(batches)))
+            labels[rows] = _settle(field, targets, coordinates[rows], limit, part)
+    progress(1.0)
     unsettled, *shares = np.bincount(labels + 1, minlength=len(attractors) + 1) / len(labels)
     # An attractor that the search missed would show as unsettled starts.
     notes = points.notes if unsettled else ()
-    grid = labels.reshape(starts.shape[:-1])
-    return Basins(
-        flow, attractors, np.array(shares), float(unsettled), flow.layout.split(starts), grid, limit, notes
-    )
+    policies, grid = flow.layout.split(starts), labels.reshape(starts.shape[:-1])
+    return Basins(flow, attractors, np.array(shares), float(unsettled), policies, grid, limit, notes, points)
+
+
+def check_resolution(flow: Flow, resolution: int) -> int:
+    resolution = whole_number("resolution", resolution, least=1)
+    if resolution > (most := int((MOST_COORDINATES / flow.layout.size) ** 0.5)):
+        raise ValueError(f"resolution must be at most {most:,} in {flow.game!r}, not {resolution:,}")
+    return resolution
 
 
 class Targets:
     """The rest points at which a path may stop.
 
-    Nearness is in log x, which tells apart points that crowd a boundary, except at the replicator's
-    attractors, which lie on one.
+    Nearness is in probabilities or, where logits relax to those of a response, in log x, which tells apart
+    points that crowd a boundary.
     """
 
-    def __init__(self, payoffs: Payoffs, points: RestPoints) -> None:
-        self._payoffs = payoffs
+    def __init__(self, field: PolicyField, points: RestPoints) -> None:
+        self._field = field
         logs = np.array([join(point.log_policies) for point in points])
         stable = np.array([point.stability == "stable" for point in points])
-        self._measure: Callable[[Floats], Floats] = np.arcsinh if payoffs.decay.any() else np.exp
+        self._measure = np.arcsinh if field.averages_responses and field.in_logits else np.exp
         places = self._measure(logs)
         self._attractors = KDTree(places[stable])
-        self._radii = np.minimum(np.ravel(KDTree(places).query(places[stable], k=[2])[0]) / 100, ARRIVED)
+        gaps = np.ravel(KDTree(places).query(places[stable], k=[2])[0])
+        creeping = np.array([_approach(point) * field.longest_time < CREEPING for point in points])[stable]
+        self._radii = np.where(
+            creeping, np.minimum(gaps / CLEARANCE, RADIUS), np.minimum(gaps / 100, ARRIVED)
+        )
         self._saddles = KDTree(np.arcsinh(logs[~stable & np.isfinite(logs).all(axis=1)]))
 
-    def reached(self, paths: Floats) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-        """For logits (start, time, action): each start's label, and whether that is final."""
-        logs = self._payoffs.log_policies(paths)
+    def reached(self, paths: Floats) -> tuple[Indices, NDArray[np.bool_]]:
+        """For coordinates (start, time, coordinate): each start's label, and whether that is final."""
+        logs = self._field.log_policies(paths)
         distance, nearest = self._attractors.query(self._measure(logs[:, -1]))
         arrived = distance <= self._radii[nearest]
         on_border = np.min(self._saddles.query(np.arcsinh(logs))[0], axis=1) <= ON_BORDER
         return np.where(arrived & ~on_border, nearest, UNSETTLED), arrived | on_border
+
+
+def _approach(point: RestPoint) -> float:
+    """The rate at which the slowest direction closes in."""
+    return float(-point.eigenvalues.real.max(initial=-np.inf))
 
 
 def _starts(flow: Flow, resolution: int) -> Floats:
@@ -144,13 +160,20 @@ def _starts(flow: Flow, resolution: int) -> Floats:
     return flow.layout.softmax(np.log(-np.log(even)))
 
 
-def _settle(flow: Flow, targets: Targets, logits: Floats, span: float, limit: float) -> Sequence[int]:
-    labels, moving, elapsed = np.full(len(logits), UNSETTLED), np.arange(len(logits)), 0.0
-    while moving.size and elapsed < limit:
-        times = np.linspace(0, min(span, limit - elapsed), LOOKS_PER_PASS + 1)[1:]
-        paths = integrate(logit_rates, flow.equation_arguments(), logits, times, TOLERANCE)
+def _settle(
+    field: PolicyField, targets: Targets, coordinates: Floats, limit: float, progress: Progress
+) -> Indices:
+    """Follow the paths that still move in passes, each as long as all those before it."""
+    labels, moving = np.full(len(coordinates), UNSETTLED), np.arange(len(coordinates))
+    first = min(4 * field.longest_time, limit)
+    ends = np.minimum(first * 2.0 ** np.arange(math.ceil(math.log2(limit / first)) + 1), limit)
+    for index, span in enumerate(np.diff(ends, prepend=0)):
+        left = len(moving) / len(labels)
+        part = part_of(lambda share, left=left: progress(1 - left * (1 - share)), index, len(ends))  # type: ignore[misc]
+        times = np.linspace(0, span, LOOKS_PER_PASS + 1)[1:]
+        paths = field.follow(coordinates, times, tolerance=TOLERANCE, progress=part)
         labels[moving], final = targets.reached(paths)
-        logits, moving = paths[~final, -1], moving[~final]
-        elapsed += span
-        span = elapsed
-    return labels.tolist()
+        coordinates, moving = paths[~final, -1], moving[~final]
+        if not moving.size:
+            break
+    return labels

@@ -2,28 +2,37 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from faq_analysis.dynamics.critical_points import Kind, kind_of, refine
-from faq_analysis.dynamics.free_parameter import Family, Model, Sample
+from faq_analysis.dynamics.parameter_ranges import (
+    TEMPERATURES,
+    Model,
+    ParameterRange,
+    Sample,
+    free_parameters,
+    parameter_range,
+)
 from faq_analysis.listing import counted, player_headings, policy_cells, report
-from faq_analysis.rest_points.continuation import Curve, logits_of, to_point
+from faq_analysis.numerics.continuation import Curve, logits_of, to_point
+from faq_analysis.numerics.integration import rising
 from faq_analysis.rest_points.points import IncompleteWarning
-from faq_analysis.rest_points.search import find_roots
-from faq_analysis.rest_points.stability import Eigenvalues, Stability
+from faq_analysis.rest_points.stability.nearby_paths import FROM_PATHS, stability_from_paths
+from faq_analysis.rest_points.stability.spectrum import Eigenvalues, Stability
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
-from faq_env.support.checks import whole_number
+from faq_env.support.checks import one_of, whole_number
+from faq_env.support.progress import Progress, part_of
 
 # Critical points this close, in the continuation's coordinates, are one.
 SAME_VALUE = 2e-7
 SAME_PLACE = 1e-3
-# A branch has many chances to be found, so each search can be lighter than a lone one.
-EFFORT = 0.1
+# A default range reaches this many times below the lowest critical value, and above the highest.
+BELOW, ABOVE = 10, 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,74 +84,97 @@ class Bifurcation:
 
 
 def bifurcation(
-    model: Model, parameter: str, between: Sequence[float], *, player: int | None = None, searches: int = 25
+    model: Model,
+    parameter: str,
+    between: Sequence[float] | None = None,
+    *,
+    player: int | None = None,
+    searches: int = 25,
+    progress: Progress | None = None,
 ) -> Bifurcation:
-    """Follow the rest points as "temperature" or, in a mean field, "gamma" runs over `between`.
+    """Follow the rest points as a parameter runs over `between`: a flow's, or "temperature" or "gamma".
 
     Every player takes the value, unless `player` names one. The rest points are sought at `searches` values
-    and between the critical ones, and each new one is followed both ways.
+    and between the critical ones, and each new one is followed both ways. For a temperature or an entropy,
+    `between` defaults to a range around the critical values.
 
     >>> from faq_analysis import ReplicatorEntropy
     >>> diagram = bifurcation(ReplicatorEntropy("stag_hunt"), "temperature", between=(0.05, 2.0))
     >>> [(point.kind, round(point.value, 6)) for point in diagram.critical_points]
     [('fold', 0.27863)]
     """
-    family = Family(model, parameter, between, player)
-    places = np.linspace(0, family.continuation.end, whole_number("searches", searches, least=2))
-    survey = Survey(family)
-    survey.search(places if family.moves_points else places[:1])
-    while family.moves_points and survey.search(survey.gaps()):
+    searches = whole_number("searches", searches, least=2)
+    searched = _all_temperatures(model, parameter) if between is None else between
+    varied, progress = parameter_range(model, parameter, searched, player), rising(progress)
+    survey = Survey(varied)
+    places = np.linspace(0, varied.continuation.end, searches if varied.moves_points else 1)
+    survey.search(places.tolist(), lambda share: progress(0.9 * share))
+    while varied.moves_points and survey.search(survey.gaps(), None):
         pass
 
-    notes = []
-    if survey.lacks_branches:
-        notes.append("The diagram is incomplete: some rest points could not be found or followed.")
-        warnings.warn(f"Bifurcations of {model.game!r}. {notes[0]}", IncompleteWarning, stacklevel=2)
-    elif not survey.certain:
-        notes.append("The diagram may be incomplete: its branches come from a search for rest points.")
     critical = sorted(survey.critical, key=lambda each: each[0][-1])
     is_new = np.diff([point[-1] for point, _ in critical], prepend=-np.inf) > SAME_VALUE
     points = [
-        CriticalPoint(family.value_of(point), kind, _policies(family, point)) for point, kind in critical
+        CriticalPoint(varied.value_of(point[-1]), kind, _policies(varied, point)) for point, kind in critical
     ]
     values = tuple(point.value for point, new in zip(points, is_new, strict=True) if new)
-    ends = (family.low, family.high)
-    return Bifurcation(
-        model.game, parameter, player, ends, tuple(survey.branches), tuple(points), values, tuple(notes)
-    )
+    low, high = varied.low, varied.high
+    if between is None and values:
+        low, high = max(low, values[0] / BELOW), min(high, values[-1] * ABOVE)
+    branches = survey.branches(low, high)
+    if survey.lacks_branches:
+        note = "The diagram is incomplete: some rest points could not be found or followed."
+        warnings.warn(f"Bifurcations of {model.game!r}. {note}", IncompleteWarning, stacklevel=2)
+        survey.notes = {note}
+    progress(1.0)
+    notes = tuple(sorted(survey.notes))
+    return Bifurcation(model.game, parameter, player, (low, high), branches, tuple(points), values, notes)
+
+
+def _all_temperatures(model: Model, parameter: str) -> tuple[float, float]:
+    """From nearly rational play, even where a few payoffs dwarf the rest, to nearly random play."""
+    if one_of("parameter", parameter, free_parameters(model)) not in TEMPERATURES:
+        raise ValueError(f"{parameter} has no default range: give between=(low, high)")
+    tables = model.game.payoffs
+    spread = float(max(np.ptp(table) for table in tables)) or 1.0
+    gaps = np.concatenate([abs(table - np.median(table)).ravel() for table in tables])
+    usual_gap = float(np.median(gaps[gaps > 0])) if gaps.any() else spread
+    return max(min(spread / 100, usual_gap / 25), spread * 1e-8), spread * max(len(tables) - 1, 1)
 
 
 class Survey:
-    """The curves of rest points found so far, cut into branches at their critical points."""
+    """The curves of rest points found so far, cut into pieces at their critical points and turns."""
 
-    def __init__(self, family: Family) -> None:
-        self._family = family
+    def __init__(self, varied: ParameterRange) -> None:
+        self._varied = varied
         self._curves: list[Curve] = []
         self._searched: list[float] = []
-        self.branches: list[Branch] = []
+        self._pieces: list[list[Sample]] = []
         self.critical: list[tuple[Floats, Kind]] = []
-        self.certain, self.lacks_branches = True, False
+        self.notes: set[str] = set()
+        self.lacks_branches = False
 
-    def search(self, places: Iterable[float]) -> bool:
+    def search(self, places: Sequence[float], progress: Progress | None) -> bool:
         """Follow each rest point at these places that lies on no known curve. Say whether there was one."""
-        continuation, known = self._family.continuation, len(self._curves)
-        for place in places:
+        continuation, known = self._varied.continuation, len(self._curves)
+        for index, place in enumerate(places):
+            report = rising(part_of(progress, index, len(places)))
+            report(0.0)
             self._searched.append(place)
-            roots = find_roots(continuation.equation_at(place), EFFORT if self._family.moves_points else 1)
-            self.certain &= roots.complete
-            # At other places, curves from elsewhere supply the partner of any point that was found.
-            self.lacks_branches |= roots.missing and (
-                place == continuation.end or not self._family.moves_points
-            )
-            for logits, index in zip(roots.logits, roots.indices, strict=True):
+            found = self._varied.search(place)
+            self.notes.update(found.notes)
+            self.notes.update(["A continuum of rest points is left out."] * bool(len(found.continua)))
+            self.lacks_branches |= found.missing
+            for count, logits in enumerate(found.isolated, 1):
                 point = to_point(logits, place)
-                if not self._family.moves_points:
+                if not self._varied.moves_points:
                     points = np.tile(point, (continuation.least_steps + 1, 1))
                     points[:, -1] = np.linspace(0, continuation.end, len(points))
                     self._add(Curve(points, finished=True))
-                elif index and not any(continuation.passes_through(c.points, point) for c in self._curves):
+                elif not any(continuation.passes_through(curve.points, point) for curve in self._curves):
                     self._add(continuation.curve_through(point))
-        self.lacks_branches |= not self._curves
+                report(count / len(found.isolated))
+        self.lacks_branches |= not self._curves and not self.notes
         return len(self._curves) > known and not self.lacks_branches
 
     def gaps(self) -> list[float]:
@@ -154,47 +186,74 @@ class Survey:
             if high - low > 10 * SAME_VALUE and not any(low < place < high for place in self._searched)
         ]
 
+    def branches(self, low: float, high: float) -> tuple[Branch, ...]:
+        """The pieces, as far as they lie between these values."""
+        ends = self._varied.place_of(low), self._varied.place_of(high)
+        cropped = (self._cropped(piece, *ends) for piece in self._pieces)
+        return tuple(self._branch(samples) for samples in cropped if len(samples) > 1)
+
     def _add(self, curve: Curve) -> None:
-        family = self._family
+        varied = self._varied
         self._curves.append(curve)
         self.lacks_branches |= not curve.finished
-        samples = [family.sample(point) for point in curve.points]
+        samples = [varied.sample(point) for point in curve.points]
         pieces = [samples[:1]]
         for first, last in pairwise(samples):
-            for bracket in refine(family, first, last):
-                middle = family.sample((bracket[0].point + bracket[1].point) / 2)
+            for bracket in refine(varied, first, last):
+                middle = varied.sample((bracket[0].point + bracket[1].point) / 2)
                 if not any(_coincide(middle.point, point) for point, _ in self.critical):
-                    self.critical.append((middle.point, kind_of(family, bracket)))
+                    self.critical.append((middle.point, kind_of(varied, bracket)))
                 pieces[-1].append(middle)
                 pieces.append([middle])
             pieces[-1].append(last)
-        shortest = min(SAME_VALUE / 10, family.continuation.end / 10)
+        shortest = min(SAME_VALUE / 10, varied.continuation.end / 10)
         for piece in pieces:
             # A pitchfork's prongs are one curve, which turns back with no change of stability.
             rises = np.diff([sample.point[-1] for sample in piece]) > 0
             turns = [0, *(np.flatnonzero(rises[1:] != rises[:-1]) + 1), len(piece) - 1]
             for begin, end in pairwise(turns):
                 if abs(piece[end].point[-1] - piece[begin].point[-1]) > shortest:
-                    self.branches.append(_branch(family, piece[begin : end + 1]))
+                    self._pieces.append(sorted(piece[begin : end + 1], key=lambda sample: sample.point[-1]))
+
+    def _cropped(self, piece: list[Sample], low: float, high: float) -> list[Sample]:
+        samples = [sample for sample in piece if low <= sample.point[-1] <= high]
+        for first, last in pairwise(sample.point for sample in piece):
+            for edge in (edge for edge in (low, high) if first[-1] < edge < last[-1]):
+                guess = first + (last - first) * (edge - first[-1]) / (last[-1] - first[-1])
+                point = self._varied.continuation.correct(guess, np.eye(len(guess))[-1])
+                samples += [] if point is None else [self._varied.sample(point)]
+        return sorted(samples, key=lambda sample: sample.point[-1])
+
+    def _branch(self, samples: list[Sample]) -> Branch:
+        varied, middle = self._varied, samples[len(samples) // 2]
+        votes = Counter(sample.spectrum.stability for sample in samples)
+        # A branch is neutral where it ends in a critical point.
+        stability = max(votes, key=lambda each: (each != "neutral", votes[each]))
+        if 2 * sum(sample.spectrum.is_decisive for sample in samples) < len(samples):
+            nearest = [
+                min(piece, key=lambda each: abs(each.point[-1] - middle.point[-1])) for piece in self._pieces
+            ]
+            point, *others = varied.lowest.layout.softmax(
+                logits_of(np.array([each.point for each in [middle, *nearest]]))
+            )
+            stability = stability_from_paths(
+                varied.field_at(middle.point[-1]), point, middle.spectrum, np.array(others)
+            )
+            self.notes.add(FROM_PATHS)
+        # An action that a projection holds at zero has no eigenvalue, so their number can change.
+        count = min(len(sample.spectrum.eigenvalues) for sample in samples)
+        return Branch(
+            np.array([varied.value_of(sample.point[-1]) for sample in samples]),
+            _policies(varied, np.array([sample.point for sample in samples])),
+            np.array([sample.spectrum.eigenvalues[:count] for sample in samples]),
+            stability,
+        )
 
 
 def _coincide(point: Floats, other: Floats) -> bool:
     return bool(abs(point[-1] - other[-1]) < SAME_VALUE and abs(point - other).max() < SAME_PLACE)
 
 
-def _policies(family: Family, points: Floats) -> PerPlayer:
-    layout = family.payoffs.layout
+def _policies(varied: ParameterRange, points: Floats) -> PerPlayer:
+    layout = varied.lowest.layout
     return layout.split(layout.softmax(logits_of(points)))
-
-
-def _branch(family: Family, samples: list[Sample]) -> Branch:
-    samples = sorted(samples, key=lambda sample: sample.point[-1])
-    votes = Counter(sample.spectrum.stability for sample in samples)
-    # A branch is neutral where it ends in a critical point.
-    stability = max(votes, key=lambda each: (each != "neutral", votes[each]))
-    return Branch(
-        np.array([family.value_of(sample.point) for sample in samples]),
-        _policies(family, np.array([sample.point for sample in samples])),
-        np.array([sample.spectrum.eigenvalues for sample in samples]),
-        stability,
-    )

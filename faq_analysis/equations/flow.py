@@ -60,14 +60,14 @@ def rates_by_length(
     size, offsets = len(gain), tables[0]
     policies, chances = np.empty(size), np.empty(tables[1].shape[1])
     for first in range(0, len(states), size + 1):
-        own = rates[first : first + size + 1]
-        _one_start(states[first : first + size], gain, decay, tables, policies, chances, own)
-        own[size] = squared_speed = 1.0
+        moving = rates[first : first + size + 1]
+        _one_start(states[first : first + size], gain, decay, tables, policies, chances, moving)
+        moving[size] = squared_speed = 1.0
         for player in range(len(offsets) - 1):
             mean = 0.0
             for action in range(offsets[player], offsets[player + 1]):
-                mean += policies[action] * own[action]
+                mean += policies[action] * moving[action]
             for action in range(offsets[player], offsets[player + 1]):
-                squared_speed += (policies[action] * (own[action] - mean)) ** 2 / 2
+                squared_speed += (policies[action] * (moving[action] - mean)) ** 2 / 2
         for coordinate in range(size + 1):
-            own[coordinate] /= math.sqrt(squared_speed)
+            moving[coordinate] /= math.sqrt(squared_speed)

@@ -11,15 +11,16 @@ import numpy as np
 from faq_agents.jit import addresses
 from faq_agents.jit.addresses import call_address
 from faq_agents.jit.caching import cached
+from faq_agents.jit.lanes import inline
 from faq_agents.rules import q_family
 from faq_analysis.equations import play
-from faq_analysis.equations.play import action_rewards, helper, softmax
+from faq_analysis.equations.play import action_rewards, softmax
 from faq_env.support.arrays import Floats, Indices
 
 # Each start meets the kink in max Q at its own time, and there slows its whole batch.
 STARTS_PER_BATCH = 8
 
-_q_change = helper(q_family.q_change)
+_q_change = inline(q_family.q_change)
 
 
 @cached(play, q_family, addresses)

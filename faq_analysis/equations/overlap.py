@@ -3,8 +3,8 @@
 import numpy as np
 
 from faq_agents.jit.caching import cached
+from faq_agents.jit.lanes import inline
 from faq_analysis.equations import play
-from faq_analysis.equations.play import helper
 from faq_env.support.arrays import Floats, Indices
 
 
@@ -37,7 +37,7 @@ def fill_overlap_weights(
             weights[one, other] = weights[other, one] = weight
 
 
-@helper
+@inline
 def _in_one_batch(f: float, g: float, size: int) -> float:
     """The rounds before this one are known to both levels, and those after it are still to be drawn."""
     total = 0.0
@@ -46,7 +46,7 @@ def _in_one_batch(f: float, g: float, size: int) -> float:
     return total / size
 
 
-@helper
+@inline
 def _in_two_batches(f: float, g: float, size: int, held: Floats, moves: tuple[float, float, float]) -> float:
     """The two batches are equally likely to hold any k and j rewards already.
 

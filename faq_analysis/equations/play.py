@@ -10,8 +10,6 @@ from faq_agents.jit.lanes import inline
 from faq_env.support.arrays import Floats, Indices
 from faq_env.support.layout import Layout
 
-helper = inline
-
 
 class Tables(NamedTuple):
     """A game as the equations read it."""
@@ -24,11 +22,11 @@ class Tables(NamedTuple):
 
 def make_tables(payoffs: Floats, leniency: Sequence[int]) -> Tables:
     shape = payoffs.shape[1:]
-    rewards = np.array([np.moveaxis(own, player, 0).ravel() for player, own in enumerate(payoffs)])
+    rewards = np.array([np.moveaxis(table, player, 0).ravel() for player, table in enumerate(payoffs)])
     order = np.empty((len(shape), 0), np.intp)
     if max(leniency) > 1:
         each = zip(rewards, shape, strict=True)
-        order = np.array([own.reshape(actions, -1).argsort().ravel() for own, actions in each])
+        order = np.array([table.reshape(actions, -1).argsort().ravel() for table, actions in each])
     return Tables(Layout(shape).offsets, rewards, order, np.array(leniency, np.intp))
 
 

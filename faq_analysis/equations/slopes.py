@@ -85,5 +85,13 @@ def tangent_rates(
                 rates[first + action] = 0.0
                 for other in range(size):
                     rates[first + action] += slopes[action, other] * state[first + other]
-            own = first + action
-            rates[own] = gain[action] * rates[own] - decay[action] * state[own]
+            place = first + action
+            rates[place] = gain[action] * rates[place] - decay[action] * state[place]
+
+
+@cached(play)
+def rewards_of_policies(rewards: Floats, policies: Floats, *tables: Any) -> None:
+    """u for joint policies that lie end to end."""
+    chances = np.empty(tables[1].shape[1])
+    for first in range(0, len(policies), tables[0][-1]):
+        action_rewards(tables, policies[first:], chances, rewards[first:])

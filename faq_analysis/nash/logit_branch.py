@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
+from faq_analysis.equations.rewards import ExpectedRewards
 from faq_analysis.equilibria.guesses import tamed
-from faq_analysis.rest_points.continuation import Continuation, logits_of, to_point
-from faq_analysis.rest_points.logit_equation import LogitEquation
-from faq_analysis.rest_points.payoffs import Payoffs
-from faq_analysis.rest_points.search import newton
-from faq_analysis.theory.flows import ReplicatorEntropy
+from faq_analysis.logit.equation import LogitEquation
+from faq_analysis.logit.search import newton
+from faq_analysis.numerics.continuation import Continuation, logits_of, to_point
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.progress import check_in
@@ -32,13 +32,16 @@ def cooled_policies(payoffs: Floats, branch: int) -> Iterator[PerPlayer]:
         tables.append(np.moveaxis(rows / (np.ptp(rows) or 1), 0, player))
     unevenness = np.random.default_rng(branch).uniform(1, 1 + branch, len(tables))
     # So hot that there is only one rest point.
-    flow = ReplicatorEntropy(Game(tables), temperature=(len(tables) * unevenness).tolist())
-    hot, layout = LogitEquation.of(Payoffs(flow)), flow.layout
-    (root,) = newton(hot, hot.payoffs.log_policies(np.zeros((1, layout.size))))
+    rewards = ExpectedRewards(Game(tables), leniency=[1] * len(tables))
+    rewards.check_size()
+    layout = rewards.layout
+    hot = LogitEquation.of(rewards, layout.per_action((len(tables) * unevenness).tolist()))
+    equation = partial(hot.while_heating, -np.ones(layout.size))
+    (root,) = newton(hot, rewards.log_policies(np.zeros((1, layout.size))))
     for cooling in COOLINGS:
         check_in()
         # The branch may fold back past any earlier stop, so it is followed from its start each time.
-        curve = Continuation(hot, -np.ones(layout.size), math.log(cooling)).follow(to_point(root, 0), 1)
+        curve = Continuation(equation, math.log(cooling)).follow(to_point(root, 0), 1)
         yield layout.split(layout.softmax(logits_of(curve.points[-1])))
         if not curve.finished:
             break

@@ -41,6 +41,8 @@ def integrate(
         rows, part = slice(first, first + batch), part_of(progress, index, len(firsts))
         solved = solve(rates, arguments, initial[rows], stops, tolerance, part)
         states[rows] = solved[place[:-1]].swapaxes(0, 1)
+        if part:
+            part(1.0)
     return states
 
 
@@ -70,6 +72,19 @@ def integrate_in_pieces(
         )
         states[:, inside], initial = solved[:, :-1], solved[:, -1]
     return states
+
+
+def rising(progress: Progress | None) -> Progress:
+    """Progress that never falls, as a solver's does when it takes a step back."""
+    highest = 0.0
+
+    def report(share: float) -> None:
+        nonlocal highest
+        highest = min(max(highest, float(share)), 1.0)
+        if progress:
+            progress(highest)
+
+    return report
 
 
 def _following(

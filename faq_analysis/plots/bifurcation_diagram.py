@@ -18,7 +18,7 @@ LINES: dict[str, dict[str, Any]] = {
 MARKERS = {"fold": "o", "pitchfork": "D", "transcritical": "s", "hopf": "^", "kink": "X"}
 CRITICAL: dict[str, Any] = {"color": "black", "markerfacecolor": "white", "linestyle": "", "zorder": 4}
 PARAMETERS = {"temperature": "temperature τ", "gamma": "discount γ"}
-# A range of temperatures with a larger ratio is drawn on a logarithmic axis.
+# A range with a larger ratio is drawn on a logarithmic axis.
 WIDEST_LINEAR = 50
 
 
@@ -46,10 +46,10 @@ def plot_bifurcation(
         entries[f"{name} at {values.pop()}" if len(values) == 1 else name] = Line2D([], [], **mark)
     owner = "" if diagram.player is None else f"player {diagram.player}: "
     ax.set(
-        xscale="log" if diagram.parameter == "temperature" and high > WIDEST_LINEAR * low else "linear",
+        xscale="log" if diagram.parameter != "gamma" and high > WIDEST_LINEAR * low > 0 else "linear",
         xlim=(low, high),
         ylim=(-0.02, 1.02),
-        xlabel=owner + PARAMETERS[diagram.parameter],
+        xlabel=owner + PARAMETERS.get(diagram.parameter, diagram.parameter),
         ylabel=text.probability_label(player, game.actions[player][action], 0.85 * text.room_of(ax)[1]),
         title=text.title(ax, game.name),
     )

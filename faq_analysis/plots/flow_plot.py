@@ -1,16 +1,24 @@
 """The flow alone."""
 
+import warnings
+
 import numpy as np
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from faq_agents import random_starts
 from faq_agents.runs.starts import Starts, start_policies
+from faq_analysis.dynamics.portrait import Portrait
+from faq_analysis.nash.equilibria import Equilibria
+from faq_analysis.plots.basin_map import plot_basins
+from faq_analysis.plots.bifurcation_diagram import plot_bifurcation
 from faq_analysis.plots.canvas import style
 from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, as_drawn
-from faq_analysis.plots.canvas.marks import mark_equilibria, mark_rest_points
+from faq_analysis.plots.canvas.marks import MARK, NASH, mark_equilibria, mark_rest_points
 from faq_analysis.plots.canvas.views import SpaceView, Times, View, view_of
+from faq_analysis.rest_points.points import IncompleteWarning
 from faq_analysis.theory.curves import trace
-from faq_analysis.theory.flows import Flow, ReplicatorEntropy
+from faq_analysis.theory.flows import Flow, check_flow
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import number_in
 from faq_env.support.layout import join
@@ -26,17 +34,16 @@ def plot_flow(
     starts: Starts = None,
     duration: float | None = None,
     rest_points: bool = True,
-    nash: bool = False,
+    nash: bool | Equilibria = False,
     player: int | None = None,
     legend: bool = True,
 ) -> Drawn:
     """Draw the flow's arrows and rest points, and its paths from `starts` over the time `duration`.
 
     Where no arrows would be true, it draws the paths from a few sample starts instead. It returns the
-    Axes, or an array of them where each player has a panel.
+    Axes, or an array of them where each player has a panel. `nash` may be equilibria already found.
     """
-    if not isinstance(flow, Flow):
-        raise TypeError(f"flow must be a flow such as ReplicatorEntropy, not {flow!r}")
+    check_flow(flow)
     duration = _usual_duration(flow) if duration is None else number_in("duration", duration, "(0, inf)")
     initial = None if starts is None else join(start_policies(flow.game, starts))
     times = np.linspace(0, duration, TIME_POINTS, dtype=np.float64)
@@ -57,7 +64,7 @@ def plot_flow(
 
 
 def draw_backdrop(
-    view: View, flow: Flow | None, starts: Floats | None, rest_points: bool, nash: bool
+    view: View, flow: Flow | None, starts: Floats | None, rest_points: bool, nash: bool | Equilibria
 ) -> tuple[bool, list[Line2D]]:
     """Draw the arrows and marks that the view can show. It returns whether there are arrows, and a legend."""
     if not isinstance(view, SpaceView):
@@ -67,7 +74,10 @@ def draw_backdrop(
         entries.append(Line2D([], [], color=style.ARROW_GREY, marker=">", label="flow if all play alike"))
     if rest_points and flow is not None and not flow.knots:
         entries += mark_rest_points(view, flow)
-    if nash:
+    if isinstance(nash, Equilibria):
+        view.mark(np.array([join(each.policies) for each in nash]), gid="nash", **MARK | NASH)
+        entries.append(Line2D([], [], label="Nash equilibrium", **MARK | NASH))
+    elif nash:
         entries += mark_equilibria(view, view.game)
     return has_arrows, entries
 
@@ -82,6 +92,18 @@ def flow_paths(view: View, flow: Flow, starts: Floats, times: Times) -> list[Flo
 def _usual_duration(flow: Flow) -> float:
     """Long enough to see where the paths go."""
     last = max([0.0, *flow.knots])
-    gain, decay, *_ = flow.at(last).equation_arguments()
-    selection = 40 / (gain.min() * (np.ptp(flow.game.payoffs) or 1))
-    return last + (min(selection, 6 / decay.min()) if isinstance(flow, ReplicatorEntropy) else selection)
+    return last + flow.at(last).vector_field.usual_duration
+
+
+def plot_portrait(portrait: Portrait) -> list[Figure]:
+    """Figures of the flow, the bifurcation diagram and, in a 2×2 game, the basins."""
+    flow = portrait.flow
+    # The portrait's own notes say what its list of rest points lacks.
+    with warnings.catch_warnings(action="ignore", category=IncompleteWarning):
+        axes = [plot_flow(flow, nash=portrait.equilibria), plot_bifurcation(portrait.diagram)]
+    axes += [plot_basins(portrait.basins)] if flow.game.shape == (2, 2) else []
+    figures = [style.figure_of(ax) for ax in axes]
+    title = f"τ = {flow.temperature[0]:g}" + f", leniency {flow.leniency[0]}" * (flow.leniency[0] > 1)
+    for figure in figures[::2]:
+        figure.suptitle(title, size="medium")
+    return figures

@@ -5,14 +5,15 @@ import numpy as np
 from faq_analysis.equations.flow import rates_by_length, to_logits
 from faq_analysis.numerics.integration import integrate
 from faq_analysis.theory.flows import Flow
+from faq_analysis.theory.vector_fields.base import VectorField
+from faq_analysis.theory.vector_fields.replicator import ReplicatorField
 from faq_env.support.arrays import Floats
-from faq_env.support.layout import join
 
 SPACING = 2e-3
 POINTS_PER_PASS = 500
 # A cold orbit can circle thousands of times. The curve stops at this length, in sides of the unit square.
 LONGEST = 100
-# Time adds to the length too: 1 for the whole duration or, at rate 1, for this long at the most.
+# Time adds to the length too: 1 for the whole duration or for this many of the flow's times, if fewer.
 LONGEST_UNIT = 20
 AT_REST = 1e-4
 SCHEDULED_POINTS = 4001
@@ -21,13 +22,21 @@ TOLERANCE = 1e-8
 
 def trace(flow: Flow, starts: Floats, duration: float, start_time: float = 0.0) -> list[Floats]:
     """For each start (a row of joined policies), its path's points over the time `duration`."""
-    if flow.knots:
+    field = flow.vector_field
+    if field.knots:
         # Starts would each reach a point of the schedule at another length, so sample the time evenly.
         times = np.linspace(start_time, start_time + duration, SCHEDULED_POINTS)
-        return list(join(flow.trajectory(flow.layout.as_starts(starts), times, start_time)))
-    slowest_decay = flow.equation_arguments()[1].min()
-    unit = min(duration, LONGEST_UNIT / slowest_decay) if slowest_decay else duration
-    arguments, end = flow.equation_arguments(time_unit=unit), duration / unit if unit else 1.0
+        return list(field.to_policies(field.follow(field.to_coordinates(starts), times, start_time)))
+    if isinstance(field, ReplicatorField):
+        return _by_length(field, starts, duration)
+    return [_by_time(field, start, start_time, start_time + duration) for start in starts]
+
+
+def _by_length(field: ReplicatorField, starts: Floats, duration: float) -> list[Floats]:
+    """Solve the equation with the length as its time."""
+    unit = min(duration, LONGEST_UNIT * field.longest_time) if field.explores else duration
+    gain, decay = field.gain_and_decay()
+    arguments, end = (gain * unit, decay * unit, *field.rewards.tables), duration / unit if unit else 1.0
     states = np.column_stack([to_logits(starts), np.zeros(len(starts))])
     pieces = [[start[None]] for start in starts]
     unfinished = np.arange(len(starts))
@@ -36,9 +45,27 @@ def trace(flow: Flow, starts: Floats, duration: float, start_time: float = 0.0) 
         passed = integrate(rates_by_length, arguments, states[unfinished], lengths, TOLERANCE)
         states[unfinished] = passed[:, -1]
         for start, points in zip(unfinished, passed, strict=True):
-            pieces[start].append(flow.layout.softmax(points[points[:, -1] <= end, :-1]))
+            pieces[start].append(field.to_policies(points[points[:, -1] <= end, :-1]))
         moving = np.ptp(passed[..., :-1], axis=1).max(axis=1) > AT_REST
         unfinished = unfinished[moving & (passed[:, -1, -1] < end)]
         if not unfinished.size:
             break
-    return [np.concatenate(own) for own in pieces]
+    return [np.concatenate(curve) for curve in pieces]
+
+
+def _by_time(field: VectorField, start: Floats, time: float, end: float) -> Floats:
+    """Solve the equation in passes whose records are close enough, and keep one record per SPACING."""
+    coordinates, pieces = field.to_coordinates(start), [start[None]]
+    span, length = field.shortest_time, 0.0
+    while time < end and length < LONGEST:
+        times = np.linspace(time, min(time + span, end), POINTS_PER_PASS + 1)
+        passed = field.follow(coordinates[None], times, time, TOLERANCE)[0]
+        policies = field.to_policies(passed)
+        chords = np.linalg.norm(np.diff(policies, axis=0), axis=1) / np.sqrt(2)
+        if chords.max() <= SPACING:
+            lengths = length + np.cumsum(chords)
+            kept = np.diff(lengths // SPACING, append=np.inf) > 0
+            pieces.append(policies[1:][kept])
+            coordinates, time, length = passed[-1], times[-1], lengths[-1]
+        span = np.ptp(times) * 0.7 * SPACING / max(chords.max(), SPACING / 4)
+    return np.concatenate(pieces)

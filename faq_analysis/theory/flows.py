@@ -1,86 +1,140 @@
-"""Flows: the replicator equation, with and without entropy."""
+"""Flows in general, the replicator equation with and without entropy, and flows of a user's own."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
-from typing import Any, Self
+import copy
+import inspect
+import numbers
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from faq_agents.rules.schedules import Parameter, checked_parameter, knots_of, relative_slope_at, value_at
+from faq_agents.rules.schedules import Parameter, Schedule, checked_parameter, knots_of, value_at
 from faq_agents.runs.starts import Starts, start_policies
-from faq_analysis.equations.flow import logit_rates, to_logits
-from faq_analysis.equations.play import Tables, make_tables
-from faq_analysis.numerics.integration import integrate_in_pieces
-from faq_analysis.rest_points.points import RestPoints, flow_rest_points
+from faq_analysis.equations.rewards import ExpectedRewards
+from faq_analysis.theory.vector_fields.base import PolicyField
+from faq_analysis.theory.vector_fields.given import GivenField
+from faq_analysis.theory.vector_fields.replicator import ReplicatorField
 from faq_env.formats.loading import GameLike, load_game
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
-from faq_env.support.checks import checked_policy, finite_array, number_in, per_player, whole_number
+from faq_env.support.checks import checked_policy, finite_array, number_in, one_of, per_player, whole_number
 from faq_env.support.layout import Layout, join
 
-TOLERANCE = 1e-11
+# One value for all players, or one each.
+Values = Parameter | Sequence[Parameter]
+ANY_NUMBER = "(-inf, inf)"
 
 
 @dataclass(frozen=True, init=False)
-class Flow(ABC):
-    """A differential equation over policies.
+class Flow:
+    """A differential equation over policies. Make your own with `from_velocity`, or override `velocity`.
 
     In it, u_i is action i's expected reward or, with `leniency` κ, the expected largest of κ rewards. Each
-    parameter takes one value for all players or one each, and reads back as a tuple. A rate or a
-    temperature may be a `Schedule`, whose steps are then the flow's times.
+    parameter takes one value for all players or one each, and reads back as a tuple. Any but `leniency`
+    may be a `Schedule`, whose steps are then the flow's times.
     """
 
     game: Game
     rate: tuple[Parameter, ...]
     leniency: tuple[int, ...]
 
-    def __init__(
-        self,
-        game: GameLike,
-        rate: Parameter | Sequence[Parameter] | None = None,
-        leniency: int | Sequence[int] = 1,
-    ) -> None:
-        object.__setattr__(self, "game", load_game(game))
-        object.__setattr__(self, "_has_rate", rate is not None)
-        self._set_per_player(
-            "rate", 1.0 if rate is None else rate, partial(checked_parameter, interval="(0, inf)")
-        )
-        self._set_per_player("leniency", leniency, partial(whole_number, least=1))
+    _intervals: ClassVar[Mapping[str, str]] = {"rate": "(0, inf)"}
+
+    def __init__(self, game: GameLike, rate: Values | None = None, leniency: int | Sequence[int] = 1) -> None:
+        if type(self)._make_field is Flow._make_field and not self.has_own_velocity:
+            raise TypeError(
+                "a Flow needs a velocity: use Flow.from_velocity, or a flow such as ReplicatorEntropy"
+            )
+        vars(self).update(game=load_game(game), _has_rate=rate is not None)
+        self._set(rate=1.0 if rate is None else rate, leniency=leniency)
+
+    @staticmethod
+    def from_velocity(
+        game: GameLike, velocity: Callable[..., ArrayLike], rate: Values | None = None, **parameters: Values
+    ) -> "Flow":
+        """ẋ = rate · velocity(x, u, **parameters), for each player's policy x and expected rewards u.
+
+        >>> flow = Flow.from_velocity("stag_hunt", lambda x, u: x * (u - x @ u))
+        >>> flow.velocity([0.5, 0.5])[0]
+        array([-0.25,  0.25])
+        """
+        return VelocityFlow(game, velocity, rate, **parameters)
 
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.game.shape)
 
-    @cached_property
+    @property
     def knots(self) -> list[float]:
         """The times at which a schedule changes course. There are none if the flow never changes."""
-        return knots_of(own for values in self.parameters().values() for own in values)
+        return knots_of(value for values in self.parameters().values() for value in values)
 
-    def at(self, time: float) -> Self:
-        """The flow that keeps, for ever, the parameters that this one has at `time`."""
-        each = self.parameters().items()
-        frozen: dict[str, Any] = {name: [value_at(own, time) for own in values] for name, values in each}
-        if not self.has_rate:
-            frozen["rate"] = None
-        return replace(self, **frozen)
+    def parameters(self) -> dict[str, tuple[Any, ...]]:
+        """Each parameter's values, one per player, by name. A subclass's public numbers count too."""
+        players, attributes = self.game.players, {**vars(type(self)), **vars(self)}
+        public = {name: value for name, value in attributes.items() if not name.startswith("_")}
+        each = {name: value if type(value) is tuple else (value,) * players for name, value in public.items()}
+        return {
+            name: values
+            for name, values in each.items()
+            if len(values) == players and all(map(_is_parameter, values))
+        }
+
+    def interval_of(self, name: str) -> str:
+        """The values that a parameter may take, as in mathematics."""
+        return self._intervals.get(name, ANY_NUMBER)
+
+    def with_parameters(self, **changes: Any) -> Self:
+        """The same flow with other values of some parameters."""
+        for name in changes:
+            one_of("parameter", name, self.parameters())
+        changed = copy.copy(self)
+        for stale in ["_field", *["_rewards"] * ("leniency" in changes)]:
+            vars(changed).pop(stale, None)
+        vars(changed)["_has_rate"] = self.has_rate or "rate" in changes
+        changed._set(**changes)
+        return changed
+
+    def with_rate(self, rate: Values) -> Self:
+        """The same flow at another rate."""
+        return self.with_parameters(rate=rate)
 
     @property
     def has_rate(self) -> bool:
         """Whether a rate was given. If not it is 1, and beside a recording the flow takes that one's."""
         return vars(self)["_has_rate"]
 
-    def with_rate(self, rate: Parameter | Sequence[Parameter]) -> Self:
-        """The same flow at another rate."""
-        return replace(self, rate=rate)  # type: ignore[arg-type]
+    def at(self, time: float) -> Self:
+        """The flow that keeps, for ever, the parameters that this one has at `time`."""
+        scheduled = {name: values for name, values in self.parameters().items() if knots_of(values)}
+        return self.with_parameters(
+            **{name: [value_at(value, time) for value in values] for name, values in scheduled.items()}
+        )
 
     def check_constant(self) -> None:
         if self.knots:
             raise ValueError(
                 "this needs a flow that never changes, not one with a Schedule: use flow.at(time)"
             )
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether the game and the parameters treat all players alike."""
+        tables = self.game.payoffs
+        if any(len(set(values)) > 1 for values in [self.game.shape, *self.parameters().values()]):
+            return False
+        views = [table.swapaxes(0, player) for player, table in enumerate(tables)]
+        views += [tables[0].swapaxes(1, other) for other in range(2, len(tables))]
+        if not all(np.array_equal(view, tables[0]) for view in views):
+            return False
+        if not self.has_own_velocity:
+            return True
+        policies = np.random.default_rng(0).dirichlet(np.ones(self.game.shape[0]), 8)
+        velocities = np.array(self.velocity([policies] * len(tables)))
+        return bool(np.ptp(velocities, axis=0).max() <= 1e-9 * abs(velocities).max())
 
     def velocity(self, policies: Sequence[ArrayLike], time: float = 0.0) -> PerPlayer:
         """ẋ for each player. The action is the last axis, and the leading axes broadcast."""
@@ -92,63 +146,91 @@ class Flow(ABC):
             checked_policy(f"policies[{p}]", policies[p], count) for p, count in enumerate(self.game.shape)
         ]
         leading = np.broadcast_shapes(*(policy.shape[:-1] for policy in each))
-        x = join([np.broadcast_to(policy, (*leading, policy.shape[-1])) for policy in each])
-        rates = np.empty(x.shape)
-        logit_rates(rates.ravel(), to_logits(x).ravel(), 0.0, *self._arguments_at(time))
-        growth = self.layout.split(x * rates)
-        pairs = zip(growth, self.layout.split(x), strict=True)
-        return tuple(own - policy * own.sum(axis=-1, keepdims=True) for own, policy in pairs)
+        joint = join([np.broadcast_to(policy, (*leading, policy.shape[-1])) for policy in each])
+        return self.layout.split(self._field.velocity(joint, time))
 
     def trajectory(self, starts: Starts, times: ArrayLike, start_time: float = 0.0) -> PerPlayer:
-        """Each player's policies, (start, time, action), from `starts` at `start_time`. A zero stays zero."""
+        """Each player's policies, (start, time, action), from `starts` at `start_time`."""
         times = finite_array("times", times)
         if times.ndim != 1 or (times < number_in("start_time", start_time)).any():
             raise ValueError(f"times must be a list of times from {start_time:g} up, not {times}")
-        initial = to_logits(join(start_policies(self.game, starts)))
-        logits = integrate_in_pieces(
-            logit_rates, self._arguments_at, self.knots, initial, start_time, times, TOLERANCE
-        )
-        return self.layout.split(self.layout.softmax(logits))
+        field = self.vector_field
+        initial = field.to_coordinates(join(start_policies(self.game, starts)))
+        return self.layout.split(field.to_policies(field.follow(initial, times, float(start_time))))
 
-    def rest_points(self) -> RestPoints:
-        """Where the flow stands still, each point with its eigenvalues and stability."""
-        return flow_rest_points(self)
+    def rest_points(self, *, symmetric: bool = False) -> Any:
+        """The `RestPoints`: where the flow stands still, each point with its eigenvalues and stability.
 
-    def equation_arguments(self, time_unit: float = 1.0) -> tuple[Any, ...]:
-        """What the compiled right-hand sides take after the state and the time."""
-        self.check_constant()
-        gain, decay = self._gain_and_decay(0.0)
-        return gain * time_unit, decay * time_unit, *self._tables
+        With `symmetric`, they are those at which all play alike, with their stability in one population.
+        """
+        from faq_analysis.rest_points.finding import flow_rest_points
 
-    def _arguments_at(self, time: float) -> tuple[Any, ...]:
-        return *self._gain_and_decay(time), *self._tables
+        return flow_rest_points(self, symmetric)
 
-    def parameters(self) -> dict[str, tuple[Any, ...]]:
-        """Each parameter's values, one per player, by name."""
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "game"}
+    @property
+    def has_own_velocity(self) -> bool:
+        """Whether `velocity` is overridden, so that no closed form of the parent's holds."""
+        return getattr(self.velocity, "__func__", None) is not Flow.velocity
 
-    def _per_action(self, parameters: tuple[Parameter, ...], time: float) -> Floats:
-        return self.layout.per_action([value_at(own, time) for own in parameters])
+    @property
+    def vector_field(self) -> PolicyField:
+        """The flow as every analysis reads it."""
+        if not self.has_own_velocity:
+            return self._field
+        takes_time = len(inspect.signature(self.velocity).parameters) > 1
 
-    @abstractmethod
-    def _gain_and_decay(self, time: float) -> tuple[Floats, Floats]:
-        """The coefficients, per action, of the flow in logits: ż = gain · u − decay · z."""
+        def joint_velocity(policies: Floats, time: float) -> Floats:
+            each = self.layout.split(policies)
+            velocities = self.velocity(each, time) if takes_time else self.velocity(each)
+            shapes, expected = [np.shape(one) for one in velocities], [policy.shape for policy in each]
+            if shapes != expected:
+                raise ValueError(
+                    f"velocity must return arrays shaped like the policies, {expected}, not {shapes}"
+                )
+            return join(velocities)
+
+        return GivenField(self._rewards, joint_velocity, self.knots)
+
+    def _make_field(self) -> PolicyField:
+        raise TypeError("Flow itself has no velocity to build on: subclass a flow such as Replicator")
 
     @cached_property
-    def _tables(self) -> Tables:
-        # A player's mean payoff changes no policy, and would cost the logits their precision.
-        return make_tables(np.array([own - own.mean() for own in self.game.payoffs]), self.leniency)
+    def _field(self) -> PolicyField:
+        return self._make_field()
 
-    def _set_per_player(self, name: str, value: Any, check: Callable[[str, Any], Any]) -> None:
-        each = per_player(name, value, self.game.players)
-        object.__setattr__(self, name, tuple(check(name, own) for own in each))
+    @cached_property
+    def _rewards(self) -> ExpectedRewards:
+        return ExpectedRewards(self.game, self.leniency)
+
+    def _set(self, **parameters: Any) -> None:
+        for name, given in parameters.items():
+            values = tuple(self._checked(name, value) for value in per_player(name, given, self.game.players))
+            # A subclass's plain number stays one.
+            is_shared = _is_parameter(getattr(self, name, None))
+            if is_shared and len(set(values)) > 1:
+                raise ValueError(f"{name} is one number for all the players of this flow, not {given!r}")
+            vars(self)[name] = values[0] if is_shared else values
+
+    def _checked(self, name: str, value: Any) -> Any:
+        if name == "leniency":
+            return whole_number(name, value, least=1)
+        return checked_parameter(name, value, self.interval_of(name))
+
+
+def _is_parameter(value: object) -> bool:
+    return isinstance(value, numbers.Real | Schedule) and not isinstance(value, bool)
+
+
+def check_flow(flow: object) -> None:
+    if not isinstance(flow, Flow):
+        raise TypeError(f"flow must be a flow such as ReplicatorEntropy, not {flow!r}")
 
 
 class Replicator(Flow):
     """ẋ_i = rate · x_i · (u_i − x·u): selection without exploration."""
 
-    def _gain_and_decay(self, time: float) -> tuple[Floats, Floats]:
-        return self._per_action(self.rate, time), np.zeros(self.layout.size)
+    def _make_field(self) -> PolicyField:
+        return ReplicatorField(self._rewards, rate=self.rate)
 
 
 @dataclass(frozen=True, init=False)
@@ -162,18 +244,66 @@ class ReplicatorEntropy(Flow):
 
     temperature: tuple[Parameter, ...]
 
+    _intervals: ClassVar = {**Flow._intervals, "temperature": "(0, inf)"}
+
     def __init__(
         self,
         game: GameLike,
-        temperature: Parameter | Sequence[Parameter] = 0.1,
-        rate: Parameter | Sequence[Parameter] | None = None,
+        temperature: Values = 0.1,
+        rate: Values | None = None,
         leniency: int | Sequence[int] = 1,
     ) -> None:
         super().__init__(game, rate, leniency)
-        self._set_per_player("temperature", temperature, partial(checked_parameter, interval="(0, inf)"))
+        self._set(temperature=temperature)
 
-    def _gain_and_decay(self, time: float) -> tuple[Floats, Floats]:
-        rate = self._per_action(self.rate, time)
-        # The logits are Q / τ, so a temperature that changes adds −(τ̇ / τ) · z.
-        heating = self.layout.per_action([relative_slope_at(own, time) for own in self.temperature])
-        return rate / self._per_action(self.temperature, time), rate + heating
+    def _make_field(self) -> PolicyField:
+        return ReplicatorField(self._rewards, rate=self.rate, temperature=self.temperature)
+
+
+class VelocityFlow(Flow):
+    """What `Flow.from_velocity` returns."""
+
+    # Two functions cannot be compared.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __init__(
+        self,
+        game: GameLike,
+        velocity: Callable[..., ArrayLike],
+        rate: Values | None = None,
+        leniency: Any = 1,
+        **parameters: Values,
+    ) -> None:
+        super().__init__(game, rate, leniency)
+        if not callable(velocity):
+            raise TypeError(f"velocity must be a function of a policy and its rewards, not {velocity!r}")
+        for name in parameters:
+            if hasattr(self, name) or name.startswith("_"):
+                raise ValueError(f"a parameter cannot be called {name!r}, which a flow uses for itself")
+        self._function, self._keywords = velocity, list(parameters)
+        self._set(**parameters)
+        self._field.arguments_at(0.0)  # This tries the function, so that a mistake in it shows at once.
+
+    def __repr__(self) -> str:
+        name = getattr(self._function, "__name__", "velocity")
+        parameters = ", ".join(f"{key}={values}" for key, values in self.parameters().items())
+        return f"Flow.from_velocity({self.game!r}, {name}, {parameters})"
+
+    def _make_field(self) -> PolicyField:
+        return GivenField(self._rewards, self._joint_velocity, self.knots)
+
+    def _joint_velocity(self, policies: Floats, time: float) -> Floats:
+        rewards = self._rewards.of(policies) + self._rewards.mean_payoffs
+        velocities = np.empty(policies.shape)
+        for player, actions in enumerate(self.layout.slices):
+            keywords = {name: value_at(getattr(self, name)[player], time) for name in self._keywords}
+            pairs = zip(policies[:, actions].copy(), rewards[:, actions], strict=True)
+            for row, (x, u) in enumerate(pairs):
+                velocity = self._function(x, u, **keywords)
+                if np.shape(velocity) != x.shape:
+                    raise ValueError(
+                        f"velocity must return {len(x)} numbers, one per action, not {velocity!r}"
+                    )
+                velocities[row, actions] = velocity
+            velocities[:, actions] *= value_at(self.rate[player], time)
+        return velocities

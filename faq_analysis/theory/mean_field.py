@@ -17,7 +17,6 @@ from faq_agents.runs.steps import Records, Steps, record_steps
 from faq_analysis.equations.mean_field import STARTS_PER_BATCH, q_rates
 from faq_analysis.equations.play import make_tables
 from faq_analysis.numerics.integration import integrate_in_pieces
-from faq_analysis.rest_points.points import RestPoints, mean_field_rest_points
 from faq_analysis.theory.implied import why_no_mean_field
 from faq_analysis.theory.linear_noise import predict_spread
 from faq_env.formats.loading import GameLike, load_game
@@ -106,8 +105,10 @@ class MeanField:
         )
         return _solve(self, initial, begin, recorded)
 
-    def rest_points(self) -> RestPoints:
+    def rest_points(self) -> Any:
         """Where the Q-values stand still, each point with its eigenvalues and stability."""
+        from faq_analysis.rest_points.mean_field import mean_field_rest_points
+
         return mean_field_rest_points(self)
 
     def update_rates(self, policies: PerPlayer) -> PerPlayer:

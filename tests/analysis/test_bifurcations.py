@@ -109,6 +109,6 @@ def test_bad_arguments_are_named(arguments, message):
         bifurcation(ReplicatorEntropy("stag_hunt"), *arguments)
 
 
-def test_the_replicator_has_no_parameter_to_vary():
-    with pytest.raises(TypeError, match="ReplicatorEntropy or a MeanField"):
+def test_the_replicator_has_no_temperature_to_vary():
+    with pytest.raises(ValueError, match="Choose from: rate"):
         bifurcation(Replicator("stag_hunt"), "temperature", (0.1, 1))

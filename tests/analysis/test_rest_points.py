@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +8,7 @@ from scipy.special import expit, softmax
 
 from faq_agents import FAQ, QLearning, Schedule
 from faq_analysis import IncompleteWarning, MeanField, Replicator, ReplicatorEntropy, nash_equilibria
-from faq_analysis.rest_points import search
+from faq_analysis.logit import search
 from faq_env import Game, rock_paper_scissors
 from tests.support import first_actions, game_of_shape, games, interior_start, seeds
 
@@ -196,10 +198,10 @@ def test_continuation_finds_what_the_search_misses_and_a_warning_tells_if_not(mo
         tally.add(np.concatenate(saddle.log_policies)[None])
 
     monkeypatch.setattr(search, "_search", find_one_saddle)
-    assert len(flow.rest_points()) >= 3
+    assert len(replace(flow).rest_points()) >= 3
     monkeypatch.setattr(search, "_follow_to_partners", lambda *_: None)
     with pytest.warns(IncompleteWarning, match="indices sum to"):
-        assert "is incomplete" in str(flow.rest_points())
+        assert "is incomplete" in str(replace(flow).rest_points())
 
 
 def test_the_replicators_centre_is_neutral_at_any_rate():

@@ -57,14 +57,6 @@ def _label(triangle: Any, corners: Floats, actions: Sequence[str]) -> None:
     triangle.tick_params(labelrotation="horizontal")
 
 
-def is_symmetric(flow: Flow) -> bool:
-    """Whether players that play alike go on doing so. Only then has one triangle a flow of its own."""
-    if any(len(set(values)) > 1 for values in flow.parameters().values()):
-        return False
-    payoffs = flow.game.payoffs
-    return all(np.array_equal(table.swapaxes(0, player), payoffs[0]) for player, table in enumerate(payoffs))
-
-
 def draw_symmetric_arrows(flow: Flow, panels: list[Panel]) -> None:
     policies = np.reshape(grid_starts(flow.game, ARROWS_PER_SIDE, symmetric=True), (-1, flow.layout.size))
     for panel in panels:

@@ -93,7 +93,7 @@ class SpaceView(View):
             square.draw_arrows(flow, self.axes[0])
             return True
         alike = starts is None or np.allclose(np.diff(Layout(self.game.shape).split(starts), axis=0), 0)
-        if alike and triangles.is_symmetric(flow):
+        if alike and flow.is_symmetric:
             triangles.draw_symmetric_arrows(flow, self.panels)
             return True
         return False

@@ -1,14 +1,14 @@
-"""Following a root of the logit equation as temperatures change, through folds and branch points.
+"""Following a root as a parameter changes, through folds and branch points: pseudo-arclength continuation.
 
-This is pseudo-arclength continuation. A point is asinh(log x) for every action, so that a probability of
-1e-300 is as easy to follow as one of 0.5, and then the parameter.
+A point is asinh of each unknown, and then the parameter. The unknowns are log probabilities, and this makes
+one of 1e-300 as easy to follow as one of 0.5.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from faq_analysis.rest_points.logit_equation import LogitEquation
 from faq_env.support.arrays import Floats
 from faq_env.support.progress import check_in
 
@@ -39,17 +39,26 @@ def logits_of(points: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Continuation:
-    """The parameter runs from 0 to `end`, and multiplies the temperatures by exp(parameter · heating)."""
+class Linearisation:
+    """An equation's errors, and their slopes in the unknowns and in the parameter (`drift`)."""
 
-    equation: LogitEquation
-    heating: Floats  # for each action
+    errors: Floats
+    jacobian: Floats
+    drift: Floats
+    tolerance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Continuation:
+    """`equation` takes the unknowns and the parameter, which runs from 0 to `end`.
+
+    `has_left(point, tangent)` may finish a curve early, where it runs out of the equation's domain.
+    """
+
+    equation: Callable[[Floats, float], Linearisation]
     end: float
     least_steps: int = 1
-
-    def equation_at(self, parameter: float) -> LogitEquation:
-        coldness = self.equation.coldness * np.exp(-parameter * self.heating)
-        return LogitEquation(self.equation.payoffs, coldness)
+    has_left: Callable[[Floats, Floats], bool] = lambda point, tangent: False
 
     def correct(self, guess: Floats, normal: Floats) -> Floats | None:
         """The root near `guess` in the plane across `normal`, if Newton's method finds one."""
@@ -73,6 +82,8 @@ class Continuation:
             return Curve(np.array(points), True)
         while len(points) < MOST_STEPS and step > SHORTEST_STEP:
             last = points[-1]
+            if self.has_left(last, tangent):
+                return Curve(np.array(points), True)
             step /= max(1, step * abs(tangent[-1]) * self.least_steps / self.end)
             guess = last + step * tangent
             point = self.correct(guess, tangent)
@@ -120,13 +131,12 @@ class Continuation:
         return False
 
     def _linearise(self, point: Floats, last_row: Floats) -> tuple[Floats, Floats, float]:
-        equation = self.equation_at(point[-1])
-        errors = equation.errors(logits_of(point))
+        linear = self.equation(logits_of(point), point[-1])
         matrix = np.empty((len(point), len(point)))
-        matrix[:-1, :-1] = errors.jacobian * np.cosh(point[:-1])
-        matrix[:-1, -1] = -self.heating * errors.selection
+        matrix[:-1, :-1] = linear.jacobian * np.cosh(point[:-1])
+        matrix[:-1, -1] = linear.drift
         matrix[-1] = last_row
-        return errors.values, matrix, equation.tolerance
+        return linear.errors, matrix, linear.tolerance
 
     def _tangent(self, point: Floats, previous: Floats) -> tuple[Floats, float]:
         """The unit tangent that goes on from `previous`, and the curve's orientation."""

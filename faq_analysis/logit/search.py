@@ -1,14 +1,15 @@
 """The roots of the logit equation in any game."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import wrightomega
 
 from faq_analysis.equilibria.supports import all_supports, count_supports, pure_equilibria, random_supports
-from faq_analysis.rest_points import two_by_two
-from faq_analysis.rest_points.continuation import Continuation, logits_of, to_point
-from faq_analysis.rest_points.logit_equation import LogitEquation
+from faq_analysis.logit import two_by_two
+from faq_analysis.logit.equation import LogitEquation
+from faq_analysis.numerics.continuation import Continuation, logits_of, to_point
 from faq_env.support.arrays import Floats
 from faq_env.support.progress import check_in
 
@@ -74,20 +75,32 @@ class Tally:
 
 def find_roots(equation: LogitEquation, effort: float = 1.0) -> Roots:
     """`effort` is the share of the usual limit on work that a search may use."""
-    payoffs = equation.payoffs
-    if payoffs.layout.shape == (2, 2):
+    rewards = equation.rewards
+    if rewards.layout.shape == (2, 2):
         roots = np.array([_polish(equation, root) for root in two_by_two.all_roots(equation)])
         return Roots(roots, [equation.index(root) for root in roots], complete=True)
 
     tally, unique = Tally(equation), equation.has_one_root()
-    tally.add(newton(equation, payoffs.log_policies(np.zeros((1, payoffs.layout.size)))))
-    affordable = MOST_WORK / (payoffs.game.payoffs.size + payoffs.layout.size**3 / 10)
+    tally.add(newton(equation, rewards.log_policies(np.zeros((1, rewards.layout.size)))))
+    affordable = MOST_WORK / (rewards.game.payoffs.size + rewards.layout.size**3 / 10)
     most = max(int(effort * min(affordable, MOST_STARTS)), 8)
     saturated = unique or _search(equation, tally, most)
     if tally.lacks_roots:
         _follow_to_partners(equation, tally, most // STARTS_PER_CURVE)
-    roots = np.reshape(tally.roots, (-1, payoffs.layout.size))
+    roots = np.reshape(tally.roots, (-1, rewards.layout.size))
     return Roots(roots, tally.indices, unique and len(roots) == 1, tally.lacks_roots, saturated)
+
+
+def symmetric_roots(equation: LogitEquation) -> Floats:
+    """The roots at which all play alike that Newton's method reaches from such starts."""
+    layout, generator = equation.rewards.layout, np.random.default_rng(0)
+    count = int(np.clip(MOST_WORK / layout.size**3, 8, 4 * FIRST_STARTS))
+    played = np.vstack(
+        [np.eye(layout.shape[0], dtype=bool), random_supports(layout.shape[:1], count, generator)]
+    )
+    logits = np.log(generator.gamma(1.5, size=played.shape))
+    logits -= ~played * (2 + equation.sharpness[0] * generator.uniform(0.05, 0.5, played.shape))
+    return newton(equation, equation.rewards.log_policies(np.tile(logits, len(layout.shape))))
 
 
 def newton(equation: LogitEquation, logits: Floats) -> Floats:
@@ -116,7 +129,7 @@ def newton(equation: LogitEquation, logits: Floats) -> Floats:
         target = (weight + logits + (weight + 1) * step).clip(-4 * scale - 50, 4 * scale + 50)
         weight = wrightomega(target + np.log(scale))
         logits = np.where(weight > 1, np.log(np.maximum(weight, 1) / scale), target - weight)
-        logits = equation.payoffs.log_policies(logits)
+        logits = equation.rewards.log_policies(logits)
     return np.concatenate(roots)
 
 
@@ -128,10 +141,10 @@ def _polish(equation: LogitEquation, root: Floats) -> Floats:
 
 def _search(equation: LogitEquation, tally: Tally, most: int) -> bool:
     """Try ever more starts, and say whether they stopped finding rare roots within the `most` allowed."""
-    payoffs, generator = equation.payoffs, np.random.default_rng(0)
-    shape, size = payoffs.layout.shape, payoffs.layout.size
+    rewards, generator = equation.rewards, np.random.default_rng(0)
+    shape, size = rewards.layout.shape, rewards.layout.size
     few = count_supports(shape) <= min(most / 4, MOST_LISTED_SUPPORTS)
-    supports = all_supports(shape) if few else pure_equilibria(payoffs.game)[:most]
+    supports = all_supports(shape) if few else pure_equilibria(rewards.game)[:most]
     count, tried = min(max(FIRST_STARTS, len(supports), size**2), most), 0
     while tried < most:
         played = np.concatenate([supports, random_supports(shape, count, generator)])
@@ -140,7 +153,7 @@ def _search(equation: LogitEquation, tally: Tally, most: int) -> bool:
         if not few:  # Begin right at the pure equilibria: they are too important to leave to chance.
             logits[: len(supports)] = np.where(supports, 0, -2 - equation.sharpness)
         for batch in np.array_split(logits, -(-logits.size * size // MOST_JACOBIAN_ENTRIES)):
-            tally.add(newton(equation, payoffs.log_policies(batch)))
+            tally.add(newton(equation, rewards.log_policies(batch)))
         if not tally.lacks_roots and min(tally.hits) >= ENOUGH_HITS:
             return True
         tried += len(played)
@@ -153,11 +166,12 @@ def _follow_to_partners(equation: LogitEquation, tally: Tally, most: int) -> Non
 
     That root's curve leads back to one of ours. The others' curves join them in pairs, of opposite index.
     """
-    payoffs = equation.payoffs
-    hot = np.log(4 + equation.sharpness.max() * payoffs.tables.leniency.max() * payoffs.game.players)
-    continuation = Continuation(equation, np.ones(payoffs.layout.size), hot)
-    uniform = payoffs.log_policies(np.zeros((1, payoffs.layout.size)))
-    starts = [(to_point(root, hot), -1) for root in newton(continuation.equation_at(hot), uniform)]
+    rewards = equation.rewards
+    hot = np.log(4 + equation.sharpness.max() * rewards.tables.leniency.max() * rewards.game.players)
+    heating = np.ones(rewards.layout.size)
+    continuation = Continuation(partial(equation.while_heating, heating), hot)
+    uniform = rewards.log_policies(np.zeros((1, rewards.layout.size)))
+    starts = [(to_point(root, hot), -1) for root in newton(equation.heated(hot * heating), uniform)]
     starts += [(to_point(tally.roots[rare], 0), 1) for rare in np.argsort(tally.hits)[:most]]
     for start, direction in starts:
         end = continuation.follow(start, direction).points[-1:]

@@ -1,18 +1,16 @@
-"""A flow's game as the searches read it: rewards, and their slopes, at many logits at once."""
+"""What each action is worth, and how that changes, at many policies at once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.linalg import block_diag, helmert
 
-from faq_analysis.equations.play import Tables
-from faq_analysis.equations.slopes import rewards_and_slopes
+from faq_analysis.equations.play import make_tables
+from faq_analysis.equations.slopes import rewards_and_slopes, rewards_of_policies
+from faq_env.games.game import Game
 from faq_env.support.arrays import Floats
-
-if TYPE_CHECKING:
-    from faq_analysis.theory.flows import Flow
+from faq_env.support.layout import Layout
 
 MOST_ACTIONS = 400
 MOST_PAYOFFS = 1_000_000
@@ -27,44 +25,50 @@ class Play:
     slopes: Floats
 
 
-class Payoffs:
-    """The parts of a flow, ż = gain · u − decay · z. Each player's rewards are less its mean payoff."""
+class ExpectedRewards:
+    """u_i, less its player's mean payoff: that changes no policy, and would cost logits their precision."""
 
-    def __init__(self, flow: "Flow") -> None:
-        self.game, self.layout = flow.game, flow.layout
+    def __init__(self, game: Game, leniency: Sequence[int]) -> None:
+        self.game, self.layout = game, Layout(game.shape)
+        self.tables = make_tables(np.array([table - table.mean() for table in game.payoffs]), leniency)
+
+    def check_size(self) -> None:
+        """Refuse a game that is too large for work with Jacobians."""
         if self.layout.size > MOST_ACTIONS or self.game.payoffs.size > MOST_PAYOFFS:
             raise ValueError(
                 f"a game to analyse has at most {MOST_ACTIONS} actions in all and {MOST_PAYOFFS:,} payoffs, "
                 f"but {self.game!r} has {self.layout.size:,} and {self.game.payoffs.size:,}"
             )
-        self.gain, self.decay, *tables = flow.equation_arguments()
-        self.tables = Tables(*tables)
-        self.players = np.repeat(np.arange(self.game.players), self.game.shape)
+
+    @cached_property
+    def mean_payoffs(self) -> Floats:
+        """For each action, what was taken off its rewards."""
+        return self.layout.per_action([table.mean() for table in self.game.payoffs])
 
     @cached_property
     def spread(self) -> Floats:
         """For each action, its player's highest payoff less its lowest."""
-        return np.ptp(self.tables.rewards, axis=1)[self.players]
+        return np.ptp(self.tables.rewards, axis=1)[self.layout.owners]
 
     @cached_property
     def same_player(self) -> Floats:
         """The matrix that sums over each player's actions."""
-        return (self.players[:, None] == self.players).astype(np.float64)
+        return (self.layout.owners[:, None] == self.layout.owners).astype(np.float64)
 
     @cached_property
     def centring(self) -> Floats:
         """The matrix that subtracts the mean over each player's actions."""
         return np.eye(self.layout.size) - self.same_player / self.same_player.sum(axis=1)
 
-    @cached_property
-    def directions(self) -> Floats:
-        """Orthonormal rows that span the Σ(n − 1) changes of logits which change a policy."""
-        return np.asarray(block_diag(*map(helmert, self.layout.shape)), np.float64)
-
     @property
     def is_bilinear(self) -> bool:
         """Whether each player's rewards are linear in the one other's policy."""
         return self.game.players == 2 and self.tables.leniency.max() == 1
+
+    def of(self, policies: Floats) -> Floats:
+        rewards = np.empty(policies.shape)
+        rewards_of_policies(rewards.ravel(), policies.flatten(), *self.tables)
+        return rewards
 
     def at(self, logits: Floats) -> Play:
         size = self.layout.size
@@ -74,7 +78,11 @@ class Payoffs:
         shape = logits.shape
         return Play(policies.reshape(shape), rewards.reshape(shape), slopes.reshape(*shape, size))
 
+    def advantages(self, play: Play) -> Floats:
+        """u_i − x·u."""
+        return play.rewards - (play.policies * play.rewards) @ self.same_player
+
     def log_policies(self, logits: Floats) -> Floats:
         """log x, which stays exact where x underflows."""
-        totals = np.logaddexp.reduceat(logits, self.tables.offsets[:-1], axis=-1)
-        return logits - totals[..., self.players]
+        totals = np.logaddexp.reduceat(logits, self.layout.offsets[:-1], axis=-1)
+        return logits - totals[..., self.layout.owners]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, log_expit
 
-from faq_analysis.rest_points.logit_equation import LogitEquation
+from faq_analysis.logit.equation import LogitEquation
 from faq_env.support.arrays import Floats
 
 CUTS = np.linspace(0, 1, 17)
@@ -24,7 +24,7 @@ class Response:
     """
 
     def __init__(self, equation: LogitEquation, player: int) -> None:
-        tables = equation.payoffs.tables
+        tables = equation.rewards.tables
         table = tables.rewards[player].reshape(2, 2) * equation.coldness[2 * player]
         self._leniency = tables.leniency[player]
         self._constant = table[0].max() - table[1].max()
@@ -50,25 +50,25 @@ class Response:
 
 def all_roots(equation: LogitEquation) -> Floats:
     """The log policies (root, action) of every root."""
-    own, other = Response(equation, 0), Response(equation, 1)
+    first, second = Response(equation, 0), Response(equation, 1)
 
     def error(odds: Floats | float) -> Floats:
-        return own(other(odds)) - odds
+        return first(second(odds)) - odds
 
     def rounding(ends: Floats) -> Floats:
-        return own.rounding + other.rounding * abs(own.slope_bounds(other.bounds(ends))).max(axis=0)
+        return first.rounding + second.rounding * abs(first.slope_bounds(second.bounds(ends))).max(axis=0)
 
-    pieces, cuts = np.array([[-own.reach], [own.reach]]), []
+    pieces, cuts = np.array([[-first.reach], [first.reach]]), []
     while pieces.size:
         points = np.outer(pieces[0], 1 - CUTS) + np.outer(pieces[1], CUTS)
         cuts.append(points.ravel())
         pieces = np.array([points[:, :-1].ravel(), points[:, 1:].ravel()])
-        slopes = _product(own.slope_bounds(other.bounds(pieces)), other.slope_bounds(pieces)) - 1
+        slopes = _product(first.slope_bounds(second.bounds(pieces)), second.slope_bounds(pieces)) - 1
         width = pieces[1] - pieces[0]
         change = abs(slopes).max(axis=0) * width
         may_turn = (slopes[0] <= 0) & (slopes[1] >= 0)
         may_vanish = abs(error(pieces)).sum(axis=0) <= change + 2 * rounding(pieces)
-        can_split = (change > own.rounding) & (width > ROUNDING * (1 + abs(pieces[0])))
+        can_split = (change > first.rounding) & (width > ROUNDING * (1 + abs(pieces[0])))
         pieces = pieces[:, may_turn & may_vanish & can_split]
 
     points = np.unique(np.concatenate(cuts))
@@ -80,12 +80,12 @@ def all_roots(equation: LogitEquation) -> Floats:
         low, high = clear[place : place + 2]
         if crosses[place]:
             roots.append(brentq(lambda odds: float(error(odds)), points[low], points[high], xtol=1e-16))
-        elif abs(errors[low:high]).min() <= own.rounding + other.rounding:  # It touches zero: a fold.
+        elif abs(errors[low:high]).min() <= first.rounding + second.rounding:  # It touches zero: a fold.
             roots.append(points[low + abs(errors[low:high]).argmin()])
-    first = np.array(roots)
-    return log_expit(np.column_stack([first, -first, other(first), -other(first)]))
+    odds = np.array(roots)
+    return log_expit(np.column_stack([odds, -odds, second(odds), -second(odds)]))
 
 
-def _product(first: Floats, second: Floats) -> Floats:
-    corners = (first[:, None] * second).reshape(4, -1)
+def _product(left: Floats, right: Floats) -> Floats:
+    corners = (left[:, None] * right).reshape(4, -1)
     return np.array([corners.min(axis=0), corners.max(axis=0)])

@@ -1,0 +1,1 @@
+"""The roots of x = softmax(u / τ), at which several models rest."""

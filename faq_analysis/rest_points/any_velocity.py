@@ -1,0 +1,81 @@
+"""The rest points of a flow of which only the velocity is known."""
+
+import numpy as np
+
+from faq_analysis.equations.flow import ABSENT, to_logits
+from faq_analysis.equilibria.supports import all_supports, count_supports, pure_equilibria, random_supports
+from faq_analysis.rest_points.face_search import FacePoints, FaceSearch, faces_around
+from faq_analysis.theory.vector_fields.base import PolicyField
+from faq_env.support.arrays import Floats
+
+MOST_LISTED_FACES = 250
+RANDOM_FACES = 60
+STARTS_PER_FACE = 6
+# The interior gets many more starts, and some of them lie close to its boundary.
+INTERIOR_STARTS, INTERIOR_SCATTER = 48, 2.5
+STEP, NOISE, TOLERANCE = 1e-7, 1e-7, 1e-11
+RARE = 1e-200
+# How far from the end of a continuum it is sought.
+NEAR = 1e-3
+
+
+def search_rest_points(field: PolicyField, symmetric: bool = False, effort: float = 1.0) -> FacePoints:
+    """`effort` is the share of the usual number of starts."""
+    layout = field.layout
+    shape = layout.shape[:1] if symmetric else layout.shape
+    if count_supports(shape) <= MOST_LISTED_FACES:
+        supports = all_supports(shape)
+    else:
+        pure = np.eye(shape[0], dtype=bool) if symmetric else pure_equilibria(field.rewards.game)
+        supports = np.unique([*pure, *random_supports(shape, RANDOM_FACES, np.random.default_rng(0))], axis=0)
+    boundary = np.tile(supports[~supports.all(axis=1)], len(layout.shape) // len(shape))
+    search = FaceSearch(
+        layout,
+        lambda logits: linearised_growth(field, logits, field.speeds),
+        symmetric,
+        TOLERANCE,
+        RARE,
+        NOISE,
+    )
+    found = search.on(boundary, max(round(effort * STARTS_PER_FACE), 2))
+    found = [(point, alone) for point, alone in found if not _repels_without_bound(field, point)]
+    found += search.on(np.ones((1, layout.size), bool), round(effort * INTERIOR_STARTS), INTERIOR_SCATTER)
+    points = FacePoints.of(found, layout)
+    ends = np.array([_ends_a_continuum(search, point, points.continua) for point in points.isolated], bool)
+    return FacePoints(points.isolated[~ends], points.continua)
+
+
+def growth(field: PolicyField, logits: Floats, speeds: Floats) -> Floats:
+    """What vanishes at rest, over `speeds`: ẋ_i / x_i for an action in play, and ẋ_i for any other.
+
+    ẋ itself would vanish on the way to any corner of a flow like the replicator.
+    """
+    played = logits > ABSENT / 2
+    policies = np.where(played, np.maximum(field.layout.softmax(logits), RARE**1.5), 0)
+    return np.arcsinh(field.velocity(policies) / np.where(played, policies, 1) / speeds)
+
+
+def linearised_growth(field: PolicyField, logits: Floats, speeds: Floats) -> tuple[Floats, Floats]:
+    """The growth at rows of logits, and its Jacobian."""
+    points, actions = np.nonzero(logits > ABSENT / 2)
+    nudged = logits[points]
+    nudged[np.arange(len(points)), actions] += STEP
+    values = growth(field, np.vstack([logits, nudged]), speeds)
+    jacobian = np.zeros((*logits.shape, logits.shape[1]))
+    jacobian[points, :, actions] = (values[len(logits) :] - values[points]) / STEP
+    return values[: len(logits)], jacobian
+
+
+def _repels_without_bound(field: PolicyField, point: Floats) -> bool:
+    """Under a term such as −log x, a face holds only paths that start exactly on it. It is not listed."""
+    if not field.in_logits:
+        return False
+    policies = np.maximum(point, [[RARE], [np.sqrt(RARE)]])
+    rarer, rare = field.velocity(policies) / policies
+    return bool((rarer - rare > 1e-6 * field.speeds).any())
+
+
+def _ends_a_continuum(search: FaceSearch, point: Floats, continua: Floats) -> bool:
+    around = continua[faces_around(continua > 0, point > 0)]
+    reached = search.descend(to_logits((1 - NEAR) * point + NEAR * around))
+    return bool((abs(reached - point).max(axis=1) < 10 * NEAR).any())

@@ -1,0 +1,1 @@
+"""Whether paths that start near a rest point go to it."""

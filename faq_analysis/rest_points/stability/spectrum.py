@@ -1,0 +1,54 @@
+"""The eigenvalues at a rest point, and what they say of it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from faq_env.support.arrays import Floats, Indices
+from faq_env.support.layout import Layout
+
+Stability = Literal["stable", "unstable", "neutral"]
+Eigenvalues = NDArray[np.complex128]
+
+# A real part below this share of its rate is zero. Rounding moves a double eigenvalue by 1e-8.
+ZERO = 1e-7
+# A floor for probabilities, which keeps the sign of a rate that would underflow.
+SLOWEST = 1e-250
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """Eigenvalues, the largest real part first. Unless it `is_decisive`, nearby paths may tell otherwise."""
+
+    eigenvalues: Eigenvalues
+    stability: Stability
+    is_decisive: bool = True
+
+
+def spectrum_of(jacobian: Floats, rates: Floats, copies: int = 1) -> Spectrum:
+    """`rates` has each row's own speed: the slowest eigenvalue is judged by the slowest, and so on up.
+
+    With several `copies`, that many players make up one population, and all move alike.
+    """
+    size = len(rates) // copies
+    jacobian, rates = jacobian[:size].reshape(size, copies, size).sum(axis=1), rates[:size]
+    # With the fast rows first, the QR algorithm keeps the small eigenvalues' relative accuracy.
+    order = np.argsort(-rates, kind="stable")
+    eigenvalues = np.linalg.eigvals(jacobian[order][:, order]).astype(np.complex128)
+    eigenvalues = eigenvalues[np.argsort(-abs(eigenvalues))]
+    zero = ZERO * rates[order] + 1e-14 * abs(eigenvalues)
+    stability: Stability = "neutral"
+    if (eigenvalues.real > zero).any():
+        stability = "unstable"
+    elif (eigenvalues.real < -zero).all():
+        stability = "stable"
+    return Spectrum(np.sort(eigenvalues)[::-1], stability)
+
+
+def free_actions(layout: Layout, policies: Floats) -> tuple[Indices, Indices]:
+    """All but each player's likeliest action, and for each of them that likeliest one."""
+    likeliest = np.array([actions.start + policies[actions].argmax() for actions in layout.slices])
+    free = np.setdiff1d(np.arange(layout.size), likeliest)
+    return free, likeliest[layout.owners[free]]

@@ -1,0 +1,173 @@
+"""What every analysis may ask of a flow."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from scipy.linalg import block_diag, helmert
+
+from faq_agents.rules.schedules import Parameter, knots_of, value_at
+from faq_analysis.equations.flow import to_logits
+from faq_analysis.equations.rewards import ExpectedRewards
+from faq_analysis.numerics.integration import MOST_STARTS, integrate, integrate_in_pieces
+from faq_env.support.arrays import Floats
+from faq_env.support.layout import Layout
+from faq_env.support.progress import Progress
+
+TOLERANCE = 1e-11
+# The size of a displacement that counts as infinitesimal.
+NUDGE = 1e-5
+# A figure shows a path for this many of the flow's slowest times.
+FIGURE_TIMES = 40
+
+PerPlayerParameter = Sequence[Parameter]
+
+
+class VectorField(ABC):
+    """A differential equation in coordinates of its own choice, which determine everyone's policies.
+
+    Policies are joint: all actions side by side along the last axis, as in `layout`. There may be more
+    coordinates than actions.
+    """
+
+    layout: Layout
+    # The times at which a schedule changes course.
+    knots: list[float]
+    # rates(out, coordinates, time, *arguments_at(time)), for the coordinates of some starts, end to end.
+    rates: Callable[..., None]
+    # False if the rates may have kinks. Each start then slows a whole batch, and a Jacobian says little.
+    is_smooth = True
+    loosest_tolerance = 1e-8
+
+    @abstractmethod
+    def arguments_at(self, time: float) -> tuple[Any, ...]: ...
+
+    @abstractmethod
+    def to_coordinates(self, policies: Floats) -> Floats: ...
+
+    @abstractmethod
+    def to_policies(self, coordinates: Floats) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def directions(self) -> Floats:
+        """Orthonormal rows that span the changes of coordinates which matter."""
+
+    @property
+    @abstractmethod
+    def speeds(self) -> Floats:
+        """For each coordinate, about how fast it can change per unit of time. All are positive."""
+
+    @property
+    def shortest_time(self) -> float:
+        """In less time than this, nothing much happens."""
+        return float(1 / self.speeds.max())
+
+    @property
+    def longest_time(self) -> float:
+        """The time constant of the slowest player: the unit of every default time."""
+        return float(1 / self.speeds.min())
+
+    @property
+    def usual_duration(self) -> float:
+        """Long enough to see where paths go."""
+        return FIGURE_TIMES * self.longest_time
+
+    def follow(
+        self,
+        initial: Floats,
+        times: Floats,
+        start_time: float = 0.0,
+        tolerance: float = TOLERANCE,
+        progress: Progress | None = None,
+    ) -> Floats:
+        """The coordinates (start, time, coordinate) of the paths from the rows of `initial`."""
+        limits = min(tolerance, self.loosest_tolerance), self.starts_per_batch
+        if self.knots:
+            return integrate_in_pieces(
+                self.rates, self.arguments_at, self.knots, initial, start_time, times, *limits
+            )
+        return integrate(
+            self.rates, self.arguments_at(start_time), initial, times - start_time, *limits, progress
+        )
+
+    @property
+    def starts_per_batch(self) -> int:
+        return MOST_STARTS if self.is_smooth else 1
+
+    def rates_at(self, coordinates: Floats, time: float = 0.0) -> Floats:
+        rates = np.empty(coordinates.shape)
+        self.rates(rates.ravel(), coordinates.flatten(), 0.0, *self.arguments_at(time))
+        return rates
+
+    def jacobian(self, coordinates: Floats) -> Floats:
+        """The slopes of the rates at one point, with a row and a column for each of the `directions`."""
+        nudges = NUDGE * self.directions
+        changes = self.rates_at(coordinates + nudges) - self.rates_at(coordinates - nudges)
+        return self.directions @ changes.T / (2 * NUDGE)
+
+    def carry(self, coordinates: Floats, displacements: Floats, span: float) -> tuple[Floats, Floats]:
+        """Where a point is after the time `span`, and what has become of small displacements from it."""
+        starts = np.vstack([coordinates, coordinates + NUDGE * displacements])
+        ends = self.follow(starts, np.array([span]))[:, 0]
+        return ends[0], (ends[1:] - ends[0]) / NUDGE
+
+
+class PolicyField(VectorField):
+    """A field with one coordinate per action: its logit or, if paths can reach a zero, its probability."""
+
+    in_logits = True
+    # What theory says of the rest points, which spares a search:
+    # "logit": x = softmax(u / temperatures). "indifference": a player's actions in play all earn the same.
+    # "nash": they are the Nash equilibria.
+    rests_at: Literal["logit", "indifference", "nash"] | None = None
+    # Whether logits or policies relax towards those of softmax(u / τ). Where that has one fixed point by
+    # contraction, or in a constant-sum game, every path goes to it.
+    averages_responses = False
+
+    def __init__(self, rewards: ExpectedRewards, **parameters: PerPlayerParameter) -> None:
+        self.rewards, self.layout, self._parameters = rewards, rewards.layout, parameters
+        self.knots = knots_of(value for values in parameters.values() for value in values)
+
+    def per_action(self, name: str, time: float = 0.0) -> Floats:
+        """A parameter's value at `time`, for each action."""
+        return self.layout.per_action([value_at(value, time) for value in self._parameters[name]])
+
+    @property
+    def temperatures(self) -> Floats:
+        """For each action, where the field rests at "logit"."""
+        return self.per_action("temperature")
+
+    def to_coordinates(self, policies: Floats) -> Floats:
+        return to_logits(policies) if self.in_logits else policies
+
+    def to_policies(self, coordinates: Floats) -> Floats:
+        if self.in_logits:
+            return self.layout.softmax(coordinates)
+        weights = np.maximum(coordinates, 0)
+        return weights / self.totals(weights)
+
+    def log_policies(self, coordinates: Floats) -> Floats:
+        if self.in_logits:
+            return self.rewards.log_policies(coordinates)
+        return to_logits(self.to_policies(coordinates))
+
+    def velocity(self, policies: Floats, time: float = 0.0) -> Floats:
+        """ẋ."""
+        rates = self.rates_at(self.to_coordinates(policies), time)
+        return policies * (rates - self.totals(policies * rates)) if self.in_logits else rates
+
+    def totals(self, values: Floats) -> Floats:
+        """For each action, the sum over its player's."""
+        return np.add.reduceat(values, self.layout.offsets[:-1], axis=-1)[..., self.layout.owners]
+
+    @cached_property
+    def directions(self) -> Floats:
+        return np.asarray(block_diag(*map(helmert, self.layout.shape)), np.float64)
+
+
+def positive(speeds: Floats) -> Floats:
+    """The speeds, with the others' fastest standing in for a player that never moves."""
+    return np.where(speeds > 0, speeds, speeds.max() or 1.0)
