@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from faq_agents.recordings.recording import Recording
 from faq_env.envs.parallel import agent_names
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import checked_policy, discrete_index, whole_number
 
@@ -28,7 +28,7 @@ class Recorder:
     """
 
     def __init__(self, game: GameLike) -> None:
-        self.game = load_game(game)
+        self.game = load_stateless_game(game)
         self._steps: list[int] = []
         self._policies: list[list[Floats]] = []
         self._names = agent_names(self.game)

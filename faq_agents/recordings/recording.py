@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from faq_agents.recordings.checkpoint import Checkpoint, Counts
 from faq_agents.rules.base import LearningRule
 from faq_agents.runs.steps import MAX_STEPS, Steps
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import checked_policy, finite_array
@@ -166,7 +166,7 @@ class Recording:
         >>> Recording.from_arrays("stag_hunt", [0, 10], [[[0.5, 0.5], [0.6, 0.4]], [[0.9, 0.1], [1, 0]]])
         <Recording of 'stag_hunt': 1 starts × 1 runs, 2 records up to step 10>
         """
-        game, times = load_game(game), finite_array("steps", steps)
+        game, times = load_stateless_game(game), finite_array("steps", steps)
         if (times % 1 != 0).any() or (times > MAX_STEPS).any():
             raise ValueError(f"steps must be whole numbers up to {MAX_STEPS:,}, not {reprlib.repr(steps)}")
         if not np.iterable(policies) or len(policies) != game.players:

@@ -19,7 +19,7 @@ from faq_agents.rules.base import (
 )
 from faq_agents.rules.q_family import Rule
 from faq_agents.rules.schedules import value_at
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.games.game import Game
 from faq_env.support import defaults
 from faq_env.support.arrays import Floats, PerPlayer
@@ -71,7 +71,7 @@ def initial_q_values(
     >>> initial_q_values("prisoners_dilemma", FAQ(gamma=0.5), q_level="optimistic")[0]
     array([[10., 10.]])
     """
-    each = initial_slots(load_game(game), rules, starts, q_level, q_init, step)
+    each = initial_slots(load_stateless_game(game), rules, starts, q_level, q_init, step)
     if lacking := [player for player, slots in enumerate(each) if "q_values" not in slots]:
         raise ValueError(f"the rule of player {lacking[0]} has no Q-values: give its Agent a start= instead")
     return tuple(slots["q_values"] for slots in each)

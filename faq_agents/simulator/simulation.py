@@ -18,7 +18,7 @@ from faq_agents.simulator.blocks import Batch, block_width
 from faq_agents.simulator.collectors import Collector, EveryRun, MeanAndSpread
 from faq_agents.simulator.seats import Seats
 from faq_agents.simulator.threads import run_jobs, thread_count
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.support import defaults
 from faq_env.support.checks import true_or_false, whole_number
 from faq_env.support.progress import Progress
@@ -52,7 +52,7 @@ def simulate(
     >>> recording.policies[0].shape  # (start, run, record, action)
     (1, 4, 101, 2)
     """
-    game = load_game(game)
+    game = load_stateless_game(game)
     rules = rules_for_payoffs(rules, game.payoffs)
     initial = initial_slots(game, rules, starts, q_level, q_init)
     recorded = record_steps(steps, records)

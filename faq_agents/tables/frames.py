@@ -12,7 +12,7 @@ from faq_agents.recordings.recording import Recording
 from faq_agents.runs.steps import MAX_STEPS
 from faq_agents.tables import cells
 from faq_agents.tables.columns import ROLES, Columns, long_table, unclear
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import SUM_TOLERANCE
 from faq_env.support.layout import Layout, join
@@ -41,7 +41,7 @@ def from_frame(
     players: Sequence[Any] | None = None,
 ) -> Recording:
     """The recording in a table of policies. `read_policies` explains the options."""
-    game, columns, players = load_game(game), columns or {}, players or ()
+    game, columns, players = load_stateless_game(game), columns or {}, players or ()
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"frame must be a pandas DataFrame, not {reprlib.repr(frame)}")
     if not isinstance(columns, Mapping):

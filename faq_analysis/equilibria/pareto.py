@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faq_analysis.equilibria.exact import merge_ties
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.support.arrays import Floats
 from faq_env.support.progress import check_in
 
@@ -18,7 +18,7 @@ def pareto_optimal(game: GameLike) -> NDArray[np.bool_]:
     >>> pareto_optimal("prisoners_dilemma").tolist()
     [[True, True], [True, False]]
     """
-    game = load_game(game)
+    game = load_stateless_game(game)
     payoffs = np.array([merge_ties(table).ravel() for table in game.payoffs])
     order = np.lexsort(-payoffs[::-1])
     ranked = payoffs[:, order]

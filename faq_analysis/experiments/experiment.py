@@ -24,7 +24,7 @@ from faq_analysis.experiments.simulation_settings import (
 from faq_analysis.measures.actual_play import final_play
 from faq_analysis.measures.fitting import FIT_COLUMNS, fit
 from faq_analysis.theory.implied import why_no_flow
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.games.game import Game
 from faq_env.support.checks import one_of
 from faq_env.support.progress import Progress
@@ -54,7 +54,7 @@ class Experiment(SimulationSettings):
         super().__init__(**settings)
         if isinstance(self.q_level, str):
             one_of("q_level", self.q_level, Q_LEVELS)
-        object.__setattr__(self, "game", load_game(game))
+        object.__setattr__(self, "game", load_stateless_game(game))
         rules = rule_class_of(DEFAULT_LEARNER)() if rules is None else rules
         object.__setattr__(self, "rules", rule_per_player(rules, self.game.players))
 

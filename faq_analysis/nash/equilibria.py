@@ -19,7 +19,7 @@ from faq_analysis.listing import (
 )
 from faq_analysis.nash.search import Findings, search
 from faq_analysis.nash.subgames import Subgame
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.games.game import Game, Labels
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.layout import join
@@ -76,7 +76,7 @@ def nash_equilibria(game: GameLike) -> Equilibria:
       (0.75, 0.25)   (0.75, 0.25)   (3, 3)
       (1, 0)         (1, 0)         (4, 4)
     """
-    game = load_game(game)
+    game = load_stateless_game(game)
     payoffs = np.array([merge_ties(table) for table in game.payoffs])
     if payoffs.size <= MOST_PAYOFFS_TO_REDUCE:
         subgame = Subgame(payoffs, undominated_actions(payoffs))

@@ -19,7 +19,7 @@ from faq_analysis.experiments.experiment import Experiment
 from faq_analysis.experiments.learners import parameters_of, rule_from, shared_with, types_of
 from faq_analysis.experiments.simulation_settings import DEFAULT_LEARNER, SETTINGS
 from faq_analysis.sweeps.cells import SweepCell, UserMeasure
-from faq_env import Game, load_game
+from faq_env import Game, load_stateless_game
 from faq_env.formats.documents import known_keys, parse_toml
 from faq_env.support.files import PathLike, reading_text
 
@@ -132,9 +132,11 @@ def _rule(point: dict[str, Any], player: int) -> tuple[LearningRule, list[str]]:
 
 def _labelled_game(game: Any, folder: Path) -> tuple[str, Game]:
     if not isinstance(game, str | os.PathLike):
-        loaded = load_game(game)
+        loaded = load_stateless_game(game)
         return loaded.name, loaded
-    return os.fspath(game), load_game(folder / game if Path(game).suffix else os.fspath(game).lower())
+    return os.fspath(game), load_stateless_game(
+        folder / game if Path(game).suffix else os.fspath(game).lower()
+    )
 
 
 def _parameter(value: Any) -> Any:

@@ -17,7 +17,7 @@ from faq_analysis.equations.rewards import ExpectedRewards
 from faq_analysis.theory.vector_fields.base import PolicyField
 from faq_analysis.theory.vector_fields.given import GivenField
 from faq_analysis.theory.vector_fields.replicator import ReplicatorField
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import checked_policy, finite_array, number_in, one_of, per_player, whole_number
@@ -48,7 +48,7 @@ class Flow:
             raise TypeError(
                 "a Flow needs a velocity: use Flow.from_velocity, or a flow such as ReplicatorEntropy"
             )
-        vars(self).update(game=load_game(game), _has_rate=rate is not None)
+        vars(self).update(game=load_stateless_game(game), _has_rate=rate is not None)
         self._set(rate=1.0 if rate is None else rate, leniency=leniency)
 
     @staticmethod

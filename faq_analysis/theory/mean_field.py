@@ -19,7 +19,7 @@ from faq_analysis.equations.play import make_tables
 from faq_analysis.numerics.integration import integrate_in_pieces
 from faq_analysis.theory.implied import why_no_mean_field
 from faq_analysis.theory.linear_noise import predict_spread
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import whole_number
 from faq_env.support.layout import Layout, join
@@ -75,7 +75,7 @@ class MeanField:
     """
 
     def __init__(self, game: GameLike, rules: Rules) -> None:
-        self.game = load_game(game)
+        self.game = load_stateless_game(game)
         self.rules = cast(tuple[Rule, ...], rule_per_player(rules, self.game.players))
         if cause := why_no_mean_field(self.rules):
             raise ValueError(cause)

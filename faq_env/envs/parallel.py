@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from faq_env.envs.rendering import RENDER_METADATA, Frame, checked_render_mode, render_round
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.games.game import Game, action_rewards
 from faq_env.support.checks import discrete_index, true_or_false, whole_number
 
@@ -78,7 +78,7 @@ class MatrixGameEnv(EpisodeLength, ParallelEnv):
         full_feedback: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        self.game = load_game(game)
+        self.game = load_stateless_game(game)
         self.max_cycles = max_cycles
         self.one_shot = true_or_false("one_shot", one_shot)
         self.full_feedback = true_or_false("full_feedback", full_feedback)

@@ -19,7 +19,7 @@ from faq_env.envs.opponents import (
 )
 from faq_env.envs.parallel import NO_EPISODE, MatrixGameEnv, Observation, agent_names, episode_length
 from faq_env.envs.rendering import RENDER_METADATA
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.support.checks import discrete_index, true_or_false, whole_number
 
 
@@ -52,7 +52,7 @@ class MatrixGameGymEnv(gymnasium.Env[Any, Any]):
         if max_episode_steps is None:
             max_episode_steps = _time_limit_to_come(sys._getframe(1))
         rounds = episode_length(max_cycles, max_episode_steps)
-        self.game = load_game(game)
+        self.game = load_stateless_game(game)
         self.player = discrete_index("player", player, self.game.players)
         names = agent_names(self.game)
         seated = {names[seat]: one for seat, one in seat_opponents(self.game, self.player, opponents).items()}

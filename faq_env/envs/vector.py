@@ -22,7 +22,7 @@ from faq_env.envs.opponents import (
 )
 from faq_env.envs.parallel import NO_EPISODE, EpisodeLength, Observation, episode_length, seat_space
 from faq_env.envs.rendering import RENDER_METADATA, checked_render_mode, render_round
-from faq_env.formats.loading import GameLike, load_game
+from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.games.game import action_rewards
 from faq_env.support.arrays import Floats, Indices
 from faq_env.support.checks import discrete_index, one_of, true_or_false, whole_number
@@ -63,7 +63,7 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         self.num_envs = copies = whole_number("num_envs", num_envs, least=1)
         if copies > MAX_COPIES:
             raise ValueError(f"num_envs must be at most {MAX_COPIES:,}, not {copies:,}")
-        self.game = load_game(game)
+        self.game = load_stateless_game(game)
         self.player = discrete_index("player", player, self.game.players)
         self.max_cycles = episode_length(max_cycles, max_episode_steps)
         self.one_shot = true_or_false("one_shot", one_shot)

@@ -2,17 +2,22 @@
 
 import os
 import reprlib
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 
+from numpy.typing import ArrayLike
+
 from faq_env.formats import nfg, sheet, toml
+from faq_env.games.any_game import AnyGame, NeedsNoStatesError
 from faq_env.games.catalogue import CATALOGUE
 from faq_env.games.conversion import from_nashpy, from_open_spiel, from_quantecon
 from faq_env.games.game import Game
+from faq_env.games.repeated import RepeatedGame
 from faq_env.support.checks import one_of
 from faq_env.support.files import MAX_TEXT_BYTES, PathLike, atomic_write, reading_text
 
-GameLike = Game | PathLike
+GameLike = AnyGame | PathLike
 
 WRITTEN_FORMATS = {".nfg": nfg, ".toml": toml}
 FORMATS = {**WRITTEN_FORMATS, ".csv": sheet, ".tsv": sheet}
@@ -22,15 +27,15 @@ WAYS_IN = (
 )
 
 
-def load_game(game: GameLike) -> Game:
+def load_game(game: GameLike) -> AnyGame:
     """The game with this catalogue name, or in this .nfg, .toml or .csv file.
 
-    A `Game` is returned as it is, and a game of Nashpy, OpenSpiel or QuantEcon is converted.
+    A game of ours is returned as it is, and a game of Nashpy, OpenSpiel or QuantEcon is converted.
 
     >>> load_game("stag_hunt").actions[0]
     ('stag', 'hare')
     """
-    if isinstance(game, Game):
+    if isinstance(game, AnyGame):
         return game
     if isinstance(game, str) and not Path(game).suffix:
         return CATALOGUE[one_of("game", game, CATALOGUE)]
@@ -50,9 +55,33 @@ def load_game(game: GameLike) -> Game:
     )
 
 
+def load_stateless_game(game: GameLike) -> Game:
+    """As `load_game`, for whatever has no meaning in a game with states."""
+    loaded = load_game(game)
+    if not isinstance(loaded, Game):
+        raise NeedsNoStatesError(loaded)
+    return loaded
+
+
+def repeated(
+    game: GameLike, memory: int | Sequence[int] = 1, initial: ArrayLike | None = None
+) -> RepeatedGame:
+    """The game played again and again by players who see the last `memory` rounds: one number, or one each.
+
+    `initial` is what they remember at first: a state's number or label, or a distribution (else uniform).
+
+    >>> repeated("prisoners_dilemma").observation_labels(0)
+    ('CC', 'CD', 'DC', 'DD')
+    """
+    return RepeatedGame(load_stateless_game(game), memory, initial)
+
+
 def save_game(game: GameLike, path: PathLike) -> None:
     """Write a .nfg or .toml file, atomically, from which `load_game` gives the same game, bit for bit."""
-    game, file_format = load_game(game), _format_of(path, WRITTEN_FORMATS, "Only these keep any game exactly")
+    game, file_format = (
+        load_stateless_game(game),
+        _format_of(path, WRITTEN_FORMATS, "Only these keep any game exactly"),
+    )
     with atomic_write(path) as file:
         for line in file_format.lines(game):
             file.write(f"{line}\n".encode())

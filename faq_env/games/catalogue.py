@@ -1,7 +1,7 @@
 """The games that have names. docs/games.md gives their sources."""
 
-from faq_env.games import families
-from faq_env.games.families import HANDS, symmetric_game, team_game
+from faq_env.games.families import tables
+from faq_env.games.families.tables import HANDS, symmetric_game, team_game
 from faq_env.games.game import Game
 
 _GAMES_AND_SUMMARIES = (
@@ -33,8 +33,8 @@ _GAMES_AND_SUMMARIES = (
         symmetric_game([[3, 1], [4, 0]], "chicken", ("swerve", "dare")),
         "each does best to do the opposite",
     ),
-    (families.pure_coordination(), "two equally good ways to agree"),
-    (families.rock_paper_scissors(), "zero-sum, with a cycle of best replies"),
+    (tables.pure_coordination(), "two equally good ways to agree"),
+    (tables.rock_paper_scissors(), "zero-sum, with a cycle of best replies"),
     (
         symmetric_game(
             [[0, -0.25, 0.5], [0.25, 0, -0.05], [-0.5, 0.05, 0]], "biased_rock_paper_scissors", HANDS
@@ -46,9 +46,9 @@ _GAMES_AND_SUMMARIES = (
         team_game([[11, -30, 0], [-30, 7, 6], [0, 0, 5]], "climbing", ("a", "b", "c")),
         "penalties surround the best joint action",
     ),
-    (families.penalty(), "two best joint actions, costly to mix up"),
-    (families.n_player_stag_hunt(), "the stag needs every hunter"),
-    (families.public_goods(), "keeping is dominant, and worse for all"),
+    (tables.penalty(), "two best joint actions, costly to mix up"),
+    (tables.n_player_stag_hunt(), "the stag needs every hunter"),
+    (tables.public_goods(), "keeping is dominant, and worse for all"),
 )
 
 CATALOGUE = {game.name: game for game, _ in _GAMES_AND_SUMMARIES}

@@ -2,14 +2,15 @@
 
 import itertools
 import math
+import reprlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from faq_env.support.arrays import Floats
+from faq_env.games.any_game import ALWAYS, AnyGame, Benchmarks, Outcomes
+from faq_env.support.arrays import Floats, Indices, PerPlayer, frozen
 from faq_env.support.checks import finite_array
 from faq_env.support.text import aligned, printable
 
@@ -20,13 +21,13 @@ MAX_ACTIONS = 10_000
 MAX_PAYOFFS = 50_000_000
 
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class Game:
+class Game(AnyGame):
     """An immutable game for any number of players, each with its own number of actions.
 
     `payoffs[p, a0, a1, …]` is player p's payoff when player 0 plays a0, player 1 plays a1, and so on.
     `actions` holds each player's labels. A 2×2 table has the shape (2, 2, 2) whether the player axis
     comes first or last, so prefer `from_matrices` or `from_cells`, which name the layout.
+    `action_values` holds, for each player, the numbers that its actions stand for, such as prices.
 
     >>> print(Game.from_cells([[(3, 3), (0, 5)], [(5, 0), (1, 1)]], name="dilemma", actions=[["C", "D"]] * 2))
     dilemma
@@ -35,11 +36,16 @@ class Game:
     D   5, 0   1, 1
     """
 
-    payoffs: Floats
-    name: str
-    actions: tuple[tuple[str, ...], ...]
+    has_states = False
 
-    def __init__(self, payoffs: ArrayLike, name: str = "game", actions: Labels | None = None) -> None:
+    def __init__(
+        self,
+        payoffs: ArrayLike,
+        name: str = "game",
+        actions: Labels | None = None,
+        action_values: Sequence[ArrayLike] | None = None,
+        benchmarks: Benchmarks | None = None,
+    ) -> None:
         table = finite_array("payoffs", payoffs)
         if table.ndim < 2 or len(table) != table.ndim - 1:
             raise ValueError(
@@ -47,12 +53,12 @@ class Game:
                 f"not {table.shape}. See Game.from_matrices and Game.from_cells for other layouts"
             )
         check_size(table.shape[1:])
-        if not isinstance(name, str):
-            raise TypeError(f"name must be a string, not {name!r}")
-        # An array over bytes can never be made writeable again.
-        object.__setattr__(self, "payoffs", np.frombuffer(table.tobytes()).reshape(table.shape))
-        object.__setattr__(self, "name", name)
-        object.__setattr__(self, "actions", _checked_labels(actions, table.shape[1:]))
+        self.payoffs = frozen(table)
+        self.name = checked_name(name)
+        self.actions = checked_labels(actions, table.shape[1:])
+        self.action_values = _checked_values(action_values, self.shape)
+        self.benchmarks = _checked_benchmarks(benchmarks, self.players)
+        self._freeze()
 
     @classmethod
     def from_matrices(cls, *matrices: ArrayLike, name: str = "game", actions: Labels | None = None) -> Self:
@@ -81,34 +87,51 @@ class Game:
             )
         return cls(np.moveaxis(table, -1, 0), name, actions)
 
-    @property
-    def players(self) -> int:
-        """The number of players."""
-        return len(self.payoffs)
+    def arguments(self) -> dict[str, Any]:
+        return {
+            "payoffs": self.payoffs,
+            "name": self.name,
+            "actions": self.actions,
+            "action_values": self.action_values,
+            "benchmarks": self.benchmarks,
+        }
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        """Each player's number of actions."""
-        return self.payoffs.shape[1:]
+    def states(self) -> int:
+        return 1
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Game):
-            return NotImplemented
-        same_labels = (self.name, self.actions) == (other.name, other.actions)
-        return same_labels and np.array_equal(self.payoffs, other.payoffs)
+    @property
+    def initial(self) -> Floats:
+        return np.ones(1)
 
-    def __hash__(self) -> int:
-        return hash((self.name, self.actions))
+    @property
+    def observation_counts(self) -> tuple[int, ...]:
+        return (1,) * self.players
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Copies go through the constructor, which makes them read-only too.
-        return type(self), (self.payoffs, self.name, self.actions)
+    @property
+    def reward_bounds(self) -> Floats:
+        payoffs = self.payoffs.reshape(self.players, -1)
+        return np.stack([payoffs.min(axis=1), payoffs.max(axis=1)], axis=1)
+
+    def state_label(self, state: int) -> str:
+        return ALWAYS
+
+    def observation_labels(self, player: int) -> tuple[str, ...]:
+        return (ALWAYS,)
+
+    def observe(self, player: int, states: ArrayLike) -> Indices:
+        return np.zeros_like(states, np.intp)
+
+    def outcomes(self, states: ArrayLike, cells: ArrayLike) -> Outcomes:
+        cells = np.broadcast_arrays(np.asarray(states), np.asarray(cells, np.intp))[1][..., None]
+        rewards = self.payoffs.reshape(self.players, -1)[:, cells]
+        return Outcomes(np.zeros(cells.shape, np.intp), np.ones(cells.shape), rewards)
 
     def __repr__(self) -> str:
         return f"<Game {self.name!r}, {'×'.join(map(str, self.shape))}>"
 
     def __str__(self) -> str:
-        return payoff_table(self)
+        return payoff_table(self.name, self.actions, self.payoffs)
 
 
 def action_rewards(game: Game, player: int, joint: Sequence[Any]) -> Floats:
@@ -120,14 +143,14 @@ def action_rewards(game: Game, player: int, joint: Sequence[Any]) -> Floats:
     return game.payoffs[player].transpose(order)[*joint[:player], *joint[player + 1 :]].copy()
 
 
-def payoff_table(game: Game) -> str:
+def payoff_table(title: str, actions: Labels, payoffs: Floats) -> str:
     """A column for each action of the last player, and a row for each choice of the others."""
-    *row_labels, column_labels = ([printable(label) for label in labels] for labels in game.actions)
-    cells = game.payoffs.reshape(game.players, -1, len(column_labels)).transpose(1, 2, 0)
+    *row_labels, column_labels = ([printable(label) for label in labels] for labels in actions)
+    cells = payoffs.reshape(len(payoffs), -1, len(column_labels)).transpose(1, 2, 0)
     rows = [["", *column_labels]]
     for labels, row in zip(itertools.product(*row_labels), cells, strict=True):
         rows.append([", ".join(labels), *(", ".join(f"{payoff:g}" for payoff in cell) for cell in row)])
-    return f"{printable(game.name)}\n{aligned(rows)}"
+    return f"{printable(title)}\n{aligned(rows)}"
 
 
 def check_players(players: int) -> None:
@@ -154,7 +177,13 @@ def default_labels(shape: Sequence[int]) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(f"action {index}" for index in range(count)) for count in shape)
 
 
-def _checked_labels(actions: Labels | None, shape: tuple[int, ...]) -> tuple[tuple[str, ...], ...]:
+def checked_name(name: str) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"name must be a string, not {name!r}")
+    return name
+
+
+def checked_labels(actions: Labels | None, shape: tuple[int, ...]) -> tuple[tuple[str, ...], ...]:
     if actions is None:
         return default_labels(shape)
     message = f"actions must hold a list of labels per player, of lengths {list(shape)}, not {actions!r}"
@@ -164,3 +193,23 @@ def _checked_labels(actions: Labels | None, shape: tuple[int, ...]) -> tuple[tup
     if tuple(map(len, labels)) != shape:
         raise ValueError(message)
     return labels
+
+
+def _checked_values(values: Sequence[ArrayLike] | None, shape: tuple[int, ...]) -> PerPlayer | None:
+    if values is None:
+        return None
+    arrays = [finite_array("action_values", entry) for entry in values] if np.iterable(values) else []
+    if [array.shape for array in arrays] != [(count,) for count in shape]:
+        raise ValueError(
+            f"action_values must hold a list of numbers per player, of lengths {list(shape)}, "
+            f"not {reprlib.repr(values)}"
+        )
+    return tuple(map(frozen, arrays))
+
+
+def _checked_benchmarks(benchmarks: Benchmarks | None, players: int) -> Benchmarks | None:
+    if benchmarks is not None and not isinstance(benchmarks, Benchmarks):
+        raise TypeError(f"benchmarks must be a Benchmarks, not {reprlib.repr(benchmarks)}")
+    if benchmarks is not None and benchmarks.nash_values.shape != (players,):
+        raise ValueError(f"benchmarks must have a number for each of {players} players, not {benchmarks!r}")
+    return benchmarks

@@ -13,6 +13,7 @@ from faq_env.support.arrays import Floats
 
 # Wide enough for probabilities that were computed in float32.
 SUM_TOLERANCE = 1e-6
+ROUNDING = 1e-14
 
 
 def whole_number(name: str, value: Any, least: int = 0) -> int:
@@ -87,6 +88,20 @@ def checked_policy(name: str, value: Any, actions: int) -> Floats:
     if wrong.size:
         raise ValueError(f"{name} must sum to 1, but sums to {wrong[0]:.9g}")
     return policy / total
+
+
+def distributions(name: str, chances: Floats) -> Floats:
+    """Probability vectors along the last axis. Those that only rounding keeps from 1 keep their bits."""
+    if (chances < 0).any():
+        place = np.argwhere(chances < 0)[0].tolist()
+        raise ValueError(f"{name} must not be negative, but {name}{place} is {chances[*place]:g}")
+    total = chances.sum(axis=-1, keepdims=True)
+    if (wrong := abs(total - 1) > SUM_TOLERANCE).any():
+        place = np.argwhere(wrong)[0, :-1].tolist()
+        raise ValueError(
+            f"{name} must sum to 1 over the last axis, but {name}{place or ''} sums to {total[*place, 0]:.9g}"
+        )
+    return np.where(abs(total - 1) > ROUNDING, chances / total, chances)
 
 
 def one_of(name: str, value: Any, allowed: Collection[str]) -> str:

@@ -25,7 +25,7 @@ class Layout:
         return np.repeat(np.arange(len(self.shape)), self.shape)
 
     def split(self, values: Floats) -> PerPlayer:
-        return tuple(values[..., own] for own in self.slices)
+        return tuple(values[..., actions] for actions in self.slices)
 
     def as_starts(self, policies: Floats) -> list[PerPlayer]:
         """The rows of `policies` as a list of starts."""
@@ -38,9 +38,9 @@ class Layout:
     def softmax(self, logits: Floats) -> Floats:
         # In Fortran order NumPy's inner loops run over the many points, not the few actions.
         weights = [
-            np.exp(own - own.max(axis=-1, keepdims=True)) for own in self.split(np.asfortranarray(logits))
+            np.exp(part - part.max(axis=-1, keepdims=True)) for part in self.split(np.asfortranarray(logits))
         ]
-        return join([own / own.sum(axis=-1, keepdims=True) for own in weights])
+        return join([part / part.sum(axis=-1, keepdims=True) for part in weights])
 
 
 def join(per_player: Sequence[Floats]) -> Floats:

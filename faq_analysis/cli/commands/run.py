@@ -57,7 +57,7 @@ def run(
     from faq_analysis.experiments.experiment import Continuation, Experiment
     from faq_analysis.experiments.run_outputs import FigureChoices, RunOutputs
     from faq_analysis.theory.implied import why_no_flow
-    from faq_env import load_game
+    from faq_env import load_stateless_game
 
     texts = parse_parameters(parameter or ())
     experiment: Experiment | Continuation
@@ -70,7 +70,7 @@ def run(
     elif game_name is None:
         raise ValueError("Missing argument 'GAME'." + (f" Is --{min(texts)} misspelt?" if texts else ""))
     else:
-        game = load_game(game_name)
+        game = load_stateless_game(game_name)
         option_names = [name for option in context.command.params for name in option.opts if name[0] == "-"]
         rules = parse_rules(game.players, learner or DEFAULT_LEARNER, texts, interpolation, option_names)
         settings["count_play"] |= time_averaged

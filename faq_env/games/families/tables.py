@@ -1,4 +1,4 @@
-"""Games with parameters. Each one's defaults give the catalogue's game of the same name."""
+"""Small textbook games with parameters. Each one's defaults give the catalogue's game of the same name."""
 
 import math
 from collections.abc import Sequence

@@ -1,0 +1,170 @@
+"""Games with states, and what they share with tables."""
+
+import copy
+import itertools
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+from faq_env import (
+    STRATEGIES,
+    Benchmarks,
+    Game,
+    StochasticGame,
+    load_game,
+    load_stateless_game,
+    random_game,
+    repeated,
+    strategy,
+)
+from faq_env.formats.arrays import game_from_arrays, game_to_arrays
+
+
+def hidden_game(shape=(2, 3, 2), states=3, seed=0):
+    """Its rewards depend on the next state, and player 0 cannot tell all states apart."""
+    random = np.random.default_rng(seed)
+    transitions = random.dirichlet(np.ones(states), (states, *shape))
+    observations = np.tile(np.arange(states), (len(shape), 1))
+    observations[0] //= 2
+    rewards = random.normal(size=(len(shape), *transitions.shape))
+    return StochasticGame(rewards, transitions, observations, random.dirichlet(np.ones(states)))
+
+
+PRICED = Game(
+    random_game((2, 3), seed=0).payoffs,
+    action_values=[[1, 2], [0.1, 0.2, 0.3]],
+    benchmarks=Benchmarks([1, 0.1], [0, 0], [2, 0.3], [1, 1]),
+)
+GAMES = [
+    load_game("chicken"),
+    PRICED,
+    repeated(PRICED, (2, 0), initial=7),
+    repeated("chicken", 0),
+    repeated("public_goods"),
+    hidden_game(),
+    hidden_game((3,), 1),
+    StochasticGame(np.arange(16).reshape(2, 2, 2, 2), np.full((2, 2, 2, 2), 0.5 + 1e-8)),
+]
+
+
+@pytest.mark.parametrize("game", GAMES, ids=repr)
+def test_a_game_is_an_immutable_value(game):
+    header, arrays = game_to_arrays(game)
+    arrays["other"] = 0
+    rebuilt = game_from_arrays(json.loads(json.dumps(header)), arrays)
+    assert arrays == {"other": 0}
+    for twin in (rebuilt, copy.deepcopy(game), pickle.loads(pickle.dumps(game))):
+        assert (twin, hash(twin), str(twin)) == (game, hash(game), str(game))
+    assert GAMES.count(game) == 1
+    with pytest.raises(AttributeError, match="immutable"):
+        game.name = "other"
+
+
+@pytest.mark.parametrize("game", GAMES, ids=repr)
+def test_outcomes_broadcast_and_span_the_bounds(game):
+    states = np.arange(game.states)
+    next_states, chances, rewards = game.outcomes(states[:, None], np.arange(game.cells))
+    assert (
+        next_states.shape
+        == chances.shape
+        == rewards.shape[1:]
+        == (game.states, game.cells, chances.shape[-1])
+    )
+    assert np.allclose(chances.sum(axis=-1), 1, rtol=0, atol=1e-14)
+    assert np.array_equal(game.outcomes(game.states - 1, 1).rewards, rewards[:, -1, 1])
+    assert np.array_equal(game.reward_bounds.T, [rewards.min(axis=(1, 2, 3)), rewards.max(axis=(1, 2, 3))])
+    assert game.initial.sum() == pytest.approx(1)
+    for player, count in enumerate(game.observation_counts):
+        assert set(game.observe(player, states)) == set(range(count))
+        assert len(set(game.observation_labels(player))) == count
+
+
+def test_a_repeated_games_state_is_its_last_rounds_oldest_first():
+    game = repeated(PRICED, memory=(2, 1))
+    cells = list(itertools.product(range(2), range(3)))
+    histories = list(itertools.product(cells, repeat=2))
+    for (state, (_, last)), (cell, joint) in itertools.product(enumerate(histories), enumerate(cells)):
+        outcome = game.outcomes(state, cell)
+        assert histories[outcome.next_states[0]] == (last, joint)
+        assert np.array_equal(outcome.rewards[:, 0], PRICED.payoffs[:, *joint])
+        assert (game.observe(0, state), cells[game.observe(1, state)]) == (state, last)
+    assert game.policy_shapes == ((36, 2), (6, 3))
+    assert game.observation_labels(1)[1] == "action 0, action 1"
+    assert repeated("prisoners_dilemma", 2, initial="CC DC").initial[2] == 1
+
+
+def test_rewards_that_cannot_occur_are_out_of_bounds():
+    game = StochasticGame([[[[1, 99]], [[-99, 2]]]], [[[1, 0]], [[0, 1]]])
+    assert game.reward_bounds.tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize("game", [game for game in GAMES if game.has_states], ids=repr)
+def test_a_game_with_states_never_passes_for_a_table(game):
+    assert load_game(game) is game
+    assert not hasattr(game, "payoffs")
+    for use in (lambda game: game.payoffs, load_stateless_game, repeated):
+        with pytest.raises(ValueError, match="needs a game without states"):
+            use(game)
+
+
+REWARDS, EVEN = np.zeros((2, 2, 2, 3)), np.full((2, 2, 3, 2), 0.5)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: StochasticGame(REWARDS, EVEN * [[1], [1], [0.9]]), r"transitions\[0, 0, 2\] sums to 0.9"),
+        (lambda: StochasticGame(REWARDS, EVEN * [3, -1]), r"transitions\[0, 0, 0, 1\] is -0.5"),
+        (lambda: StochasticGame(REWARDS, EVEN[..., 0]), r"states\), not \(2, 2, 3\)"),
+        (lambda: StochasticGame(REWARDS[0], EVEN), r"shape \(2, 2, 2, 3\).*not \(2, 2, 3\)"),
+        (lambda: StochasticGame(REWARDS, EVEN, [0, 1]), r"\(2, 2\), not \(2,\)"),
+        (lambda: StochasticGame(REWARDS, EVEN, [[0, 1], [0, -1]]), "integers from 0"),
+        (lambda: StochasticGame(REWARDS, EVEN, initial=[0.5, 0.6]), "initial sums to 1.1"),
+        (lambda: StochasticGame(REWARDS, EVEN, initial=2), "from 0 to 1"),
+        (lambda: StochasticGame(REWARDS, EVEN, state_labels=["a"]), "each of 2 states"),
+        (lambda: repeated("chicken", 20), r"memory of 20 .* 1.10e\+12 states"),
+        (lambda: repeated("chicken", 10**9), r"10\^602,059,991 states"),
+        (lambda: repeated("chicken", -1), "at least 0"),
+        (lambda: repeated("chicken", [1, 1, 1]), "each of 2 players"),
+        (lambda: Game(PRICED.payoffs, action_values=[1, 2]), r"lengths \[2, 3\]"),
+        (lambda: strategy(repeated("chicken"), "tit_for_two_tats"), "memory=2"),
+        (lambda: strategy(load_game("chicken"), "tit_for_tat"), "memory=1"),
+        (lambda: strategy(repeated("shapley"), "tit_for_tat"), "two actions"),
+        (lambda: strategy(repeated("chicken"), "tit_for_tad"), "Did you mean 'tit_for_tat'"),
+    ],
+)
+def test_bad_arguments_name_their_cause(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
+
+
+@pytest.mark.parametrize(
+    ("name", "cooperates"),
+    [
+        ("always_cooperate", [1, 1, 1, 1]),
+        ("always_defect", [0, 0, 0, 0]),
+        ("tit_for_tat", [1, 0, 1, 0]),
+        ("grim_trigger", [1, 0, 0, 0]),
+        ("win_stay_lose_shift", [1, 0, 0, 1]),
+    ],
+)
+def test_strategies_are_the_textbooks(name, cooperates):
+    assert strategy(repeated("prisoners_dilemma"), name)[:, 0].tolist() == cooperates
+
+
+@pytest.mark.parametrize("name", STRATEGIES)
+def test_a_strategy_is_the_same_from_either_seat(name):
+    game = repeated("prisoners_dilemma", 2)
+    labels = game.observation_labels(0)
+    mirrored = [labels.index(" ".join(joint[::-1] for joint in label.split())) for label in labels]
+    assert np.array_equal(strategy(game, name, 0), strategy(game, name, 1)[mirrored])
+
+
+def test_a_longer_memory_is_read_from_its_end():
+    game = repeated("prisoners_dilemma", 2)
+    lapse = game.observation_labels(0).index("CD CC")
+    cooperating = {name for name in STRATEGIES if strategy(game, name)[lapse, 0]}
+    assert cooperating == {"always_cooperate", "tit_for_tat", "win_stay_lose_shift", "tit_for_two_tats"}
+    assert strategy(repeated("chicken", 0), "always_defect").tolist() == [[0, 1]]
