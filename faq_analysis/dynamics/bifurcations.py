@@ -26,6 +26,7 @@ from faq_analysis.rest_points.stability.spectrum import Eigenvalues, Stability
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import one_of, whole_number
+from faq_env.support.layout import join
 from faq_env.support.progress import Progress, part_of
 
 # Critical points this close, in the continuation's coordinates, are one.
@@ -33,6 +34,8 @@ SAME_VALUE = 2e-7
 SAME_PLACE = 1e-3
 # A default range reaches this many times below the lowest critical value, and above the highest.
 BELOW, ABOVE = 10, 2.5
+# With more joint actions, some rewards all but tie by chance, and make folds without end.
+SMALL_GAME = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,8 +141,12 @@ def _all_temperatures(model: Model, parameter: str) -> tuple[float, float]:
     tables = model.game.payoffs
     spread = float(max(np.ptp(table) for table in tables)) or 1.0
     gaps = np.concatenate([abs(table - np.median(table)).ravel() for table in tables])
-    usual_gap = float(np.median(gaps[gaps > 0])) if gaps.any() else spread
-    return max(min(spread / 100, usual_gap / 25), spread * 1e-8), spread * max(len(tables) - 1, 1)
+    gap = float(np.median(gaps[gaps > 0])) if gaps.any() else spread
+    if tables[0].size <= SMALL_GAME:
+        # A narrow lead of one reply over another makes a fold at a temperature below it.
+        leads = join([np.diff(np.sort(table, p), axis=p).ravel() for p, table in enumerate(tables)])
+        gap = float(leads[leads > 0].min(initial=gap))
+    return max(min(spread / 100, gap / 25), spread * 1e-8), spread * max(len(tables) - 1, 1)
 
 
 class Survey:

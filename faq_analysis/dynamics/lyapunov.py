@@ -62,7 +62,8 @@ def lyapunov_exponents(
     if time is None and goes_to_one_point(field):
         exponents = flow.rest_points()[0].eigenvalues.real
     elif time is None:
-        time = max(SHORTEST_TIMES * field.shortest_time, LONGEST_TIMES * field.longest_time)
+        # Each kink costs the solver many steps.
+        time = max(SHORTEST_TIMES * field.shortest_time * field.is_smooth, LONGEST_TIMES * field.longest_time)
         coordinates, exponents = _settle(field, coordinates, part_of(progress, 0, 100))
     if exponents is None and time is not None:
         exponents = _follow_displacements(field, coordinates, count, time, progress)
@@ -87,7 +88,7 @@ def _settle(
     """Where the path is once it has forgotten its start and, if it rests there, its exponents."""
     # No period is likely to divide both gaps.
     times = SETTLING_TIMES * field.longest_time * np.array([0.7, 0.9 - np.pi / 100, 1])
-    path = field.follow(coordinates[None], times, progress=progress)[0]
+    path = field.follow(coordinates[None], times, tolerance=AT_REST / 100, progress=progress)[0]
     moved = np.ptp(path @ field.directions.T, axis=0) / (1 + abs(path[-1] @ field.directions.T))
     if field.is_smooth and (moved < AT_REST).all():
         return path[-1], np.linalg.eigvals(field.jacobian(path[-1])).real.astype(np.float64)

@@ -15,7 +15,7 @@ from faq_analysis.rest_points import any_velocity
 from faq_analysis.rest_points.finding import Places, find_places
 from faq_analysis.rest_points.mean_field import flow_at_rest_with, mean_field_spectrum
 from faq_analysis.rest_points.stability.closed_forms import spectrum_at
-from faq_analysis.rest_points.stability.spectrum import ZERO, Spectrum
+from faq_analysis.rest_points.stability.spectrum import Spectrum
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.mean_field import MeanField
 from faq_analysis.theory.vector_fields.base import PolicyField
@@ -29,8 +29,10 @@ LEAST_STEPS = 80
 # A branch has many chances to be found, so each search can be lighter than a lone one.
 LOGIT_EFFORT, VELOCITY_EFFORT = 0.1, 0.25
 # The log probability below which a curve whose parameter has stalled has left its face; and any curve has.
-FADING, GONE = -18, -400
-STALLED = 1e-6
+FADING, GONE = -14, -400
+STALLED = 1e-5
+# Shares of the flow's speed below which a real part is not trusted.
+ROUNDING, ROUGH = 1e-9, 1e-4
 SEARCHED = "The diagram may be incomplete: its branches come from a search for rest points."
 
 Model = Flow | MeanField
@@ -92,13 +94,15 @@ class ParameterRange(ABC):
     def sample(self, point: Floats) -> Sample:
         model, logits, rewards = self._model_at(point[-1]), logits_of(point), self.lowest.rewards
         if isinstance(model, Flow):
-            spectrum = spectrum_at(model.vector_field, logits)
+            field = model.vector_field
+            spectrum, slowest = spectrum_at(field, logits), field.speeds.min()
         else:
-            spectrum = mean_field_spectrum(model, rewards, rewards.at(logits))
-        # Without exploration, a centre's real parts are rounding all along its branch.
-        noise = 0 if self.lowest.rests_at == "logit" else ZERO * abs(spectrum.eigenvalues).max(initial=0)
-        if isinstance(self.lowest, GivenField):
-            noise = max(noise, ZERO * self.lowest.speeds.min() / 10)
+            spectrum, slowest = mean_field_spectrum(model, rewards, rewards.at(logits)), 0.0
+        # A centre's real parts are rounding all along its branch, and at a kink they are rough.
+        share = 0 if self.lowest.rests_at == "logit" else ROUNDING
+        if not (spectrum.is_decisive or self.lowest.is_smooth):
+            share = ROUGH
+        noise = share * max(abs(spectrum.eigenvalues).max(initial=0), slowest)
         return Sample(point, spectrum, int((spectrum.eigenvalues.real > noise).sum()))
 
     def _has_left(self, point: Floats, tangent: Floats) -> bool:
@@ -165,10 +169,11 @@ class AnyRange(ParameterRange):
     def linearise(self, logits: Floats, place: float) -> Linearisation:
         field, speeds, played = self.field_at(place), self.lowest.speeds, logits > ABSENT / 2
         (errors,), (jacobian,) = any_velocity.linearised_growth(field, logits[None], speeds)
-        # The step stays inside the range, beyond which the parameter may have no meaning.
-        place = min(max(place, 0), self.continuation.end)
-        step = any_velocity.STEP * (1 if place < self.continuation.end / 2 else -1)
-        drift = (any_velocity.growth(self.field_at(place + step), logits, speeds) - errors) / step
+        # Beyond the range the parameter may have no meaning, so the equation goes on in a straight line.
+        inside = min(max(place, 0), self.continuation.end)
+        step = any_velocity.STEP * (1 if inside < self.continuation.end / 2 else -1)
+        drift = (any_velocity.growth(self.field_at(inside + step), logits, speeds) - errors) / step
+        errors += played * drift * (place - inside)
         # Σ x_i · growth_i is always 0, which leaves room for the equation Σ x_i = 1.
         weights = np.exp(logits)
         errors += played * (1 - field.totals(weights))

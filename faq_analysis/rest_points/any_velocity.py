@@ -1,5 +1,7 @@
 """The rest points of a flow of which only the velocity is known."""
 
+from functools import partial
+
 import numpy as np
 
 from faq_analysis.equations.flow import ABSENT, to_logits
@@ -31,7 +33,7 @@ def search_rest_points(field: PolicyField, symmetric: bool = False, effort: floa
     boundary = np.tile(supports[~supports.all(axis=1)], len(layout.shape) // len(shape))
     search = FaceSearch(
         layout,
-        lambda logits: linearised_growth(field, logits, field.speeds),
+        partial(_tamed_growth, field),
         symmetric,
         TOLERANCE,
         RARE,
@@ -52,7 +54,7 @@ def growth(field: PolicyField, logits: Floats, speeds: Floats) -> Floats:
     """
     played = logits > ABSENT / 2
     policies = np.where(played, np.maximum(field.layout.softmax(logits), RARE**1.5), 0)
-    return np.arcsinh(field.velocity(policies) / np.where(played, policies, 1) / speeds)
+    return field.velocity(policies) / np.where(played, policies, 1) / speeds
 
 
 def linearised_growth(field: PolicyField, logits: Floats, speeds: Floats) -> tuple[Floats, Floats]:
@@ -64,6 +66,12 @@ def linearised_growth(field: PolicyField, logits: Floats, speeds: Floats) -> tup
     jacobian = np.zeros((*logits.shape, logits.shape[1]))
     jacobian[points, :, actions] = (values[len(logits) :] - values[points]) / STEP
     return values[: len(logits)], jacobian
+
+
+def _tamed_growth(field: PolicyField, logits: Floats) -> tuple[Floats, Floats]:
+    """A rare action's growth can be so large that a search would feel no other. Its asinh is not."""
+    values, jacobian = linearised_growth(field, logits, field.speeds)
+    return np.arcsinh(values), jacobian / np.hypot(1, values)[..., None]
 
 
 def _repels_without_bound(field: PolicyField, point: Floats) -> bool:

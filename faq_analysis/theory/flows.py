@@ -75,7 +75,7 @@ class Flow:
     def parameters(self) -> dict[str, tuple[Any, ...]]:
         """Each parameter's values, one per player, by name. A subclass's public numbers count too."""
         players, attributes = self.game.players, {**vars(type(self)), **vars(self)}
-        public = {name: value for name, value in attributes.items() if not name.startswith("_")}
+        public = {name: value for name, value in attributes.items() if name[0] != "_" and not callable(value)}
         each = {name: value if type(value) is tuple else (value,) * players for name, value in public.items()}
         return {
             name: values
@@ -298,12 +298,8 @@ class VelocityFlow(Flow):
         for player, actions in enumerate(self.layout.slices):
             keywords = {name: value_at(getattr(self, name)[player], time) for name in self._keywords}
             pairs = zip(policies[:, actions].copy(), rewards[:, actions], strict=True)
-            for row, (x, u) in enumerate(pairs):
-                velocity = self._function(x, u, **keywords)
-                if np.shape(velocity) != x.shape:
-                    raise ValueError(
-                        f"velocity must return {len(x)} numbers, one per action, not {velocity!r}"
-                    )
-                velocities[row, actions] = velocity
-            velocities[:, actions] *= value_at(self.rate[player], time)
+            rows = [self._function(x, u, **keywords) for x, u in pairs]
+            if np.shape(rows[0]) != (count := self.game.shape[player],):
+                raise ValueError(f"velocity must return {count} numbers, one per action, not {rows[0]!r}")
+            velocities[:, actions] = np.multiply(rows, value_at(self.rate[player], time))
         return velocities

@@ -109,6 +109,15 @@ def test_bad_arguments_are_named(arguments, message):
         bifurcation(ReplicatorEntropy("stag_hunt"), *arguments)
 
 
+@pytest.mark.parametrize("payoffs", [[[4, 0], [3, 3]], [[4e-6, 0], [3e-6, 3e-6]], [[3.02, 0], [3, 3]]])
+def test_the_default_range_shows_the_fold_well(payoffs):
+    diagram = bifurcation(ReplicatorEntropy(Game([payoffs, np.transpose(payoffs)])), "temperature")
+    (fold,), (low, high) = diagram.critical_values, diagram.between
+    assert 0.2 < (fold - low) / (high - low) < 0.8
+    ends = [branch.values[[0, -1]] for branch in diagram.branches]
+    assert np.sort(ends, axis=0) == pytest.approx(np.array([(low, fold), (low, fold), (low, high)]))
+
+
 def test_the_replicator_has_no_temperature_to_vary():
     with pytest.raises(ValueError, match="Choose from: rate"):
         bifurcation(Replicator("stag_hunt"), "temperature", (0.1, 1))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from faq_analysis import Replicator, ReplicatorEntropy, lyapunov_exponents
-from faq_env import Game, rock_paper_scissors
+from faq_env import Game, load_game, rock_paper_scissors
 from tests.support import game_of_shape, interior_start
 
 SATO = Replicator(rock_paper_scissors(tie=0.25))
@@ -32,6 +32,31 @@ def test_a_path_that_settles_has_its_rest_points_exponents():
     exponents = lyapunov_exponents(flow, interior_start(game), time=300)
     np.testing.assert_allclose(exponents, point.eigenvalues.real, atol=0.03)
     assert exponents.sum() == pytest.approx(-(1 + 2 * 2 + 5))
+
+
+@pytest.mark.parametrize("rate", [1e-9, 1e-6, 1e3])
+@pytest.mark.parametrize(("scale", "temperature"), [(1e-6, 1e-3), (1, 0.1), (1e6, 1e2)])
+@pytest.mark.parametrize("name", ["matching_pennies", "stag_hunt"])
+def test_a_stable_flow_forgets_at_its_own_rate(name, scale, temperature, rate):
+    flow = ReplicatorEntropy(Game(scale * load_game(name).payoffs), temperature, rate)
+    assert lyapunov_exponents(flow, (0.6, 0.3)) / rate == pytest.approx([-1, -1], abs=2e-3)
+
+
+@pytest.mark.parametrize(("rate", "scale"), [(1e-6, 1), (1e3, 1e-7)])
+def test_chaos_does_not_depend_on_the_units(rate, scale):
+    flow = Replicator(Game(scale * SATO.game.payoffs), rate)
+    (largest,) = lyapunov_exponents(flow, satos_start(1), count=1)
+    assert 0.02 < largest / (rate * scale) < 0.08
+
+
+def test_the_largest_alone_in_a_large_game():
+    game = game_of_shape((100, 100))
+    flow, start = ReplicatorEntropy(game, 0.2), interior_start(game)
+    (settled,) = lyapunov_exponents(flow, start, count=1)
+    assert settled < 0
+    assert lyapunov_exponents(flow, start, 60, count=1) == pytest.approx([settled], abs=0.1)
+    with pytest.raises(ValueError, match="count=1 gives the largest"):
+        lyapunov_exponents(flow, start)
 
 
 def test_a_game_with_no_choice_has_no_exponents():

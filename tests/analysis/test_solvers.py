@@ -3,7 +3,7 @@ import threading
 import numpy as np
 import pytest
 
-from faq_analysis import Replicator, ReplicatorEntropy
+from faq_analysis import Replicator, ReplicatorEntropy, basins, bifurcation, lyapunov_exponents
 from faq_analysis.numerics import solvers
 from faq_env.support.progress import watched_by
 from tests.support import game_of_shape
@@ -35,6 +35,21 @@ def stop_after(check_ins):
 def test_a_watcher_can_stop_long_work(work):
     with stop_after(10), pytest.raises(StopError):
         work()
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda flow, progress: basins(flow, 20, progress=progress),
+        lambda flow, progress: bifurcation(flow, "temperature", progress=progress),
+        lambda flow, progress: lyapunov_exponents(flow, (0.3, 0.6), 100, progress=progress),
+    ],
+)
+def test_progress_rises_in_many_steps_from_zero_to_one(work):
+    shares = []
+    work(ReplicatorEntropy("stag_hunt"), shares.append)
+    assert (shares[0], shares[-1], shares) == (0, 1, sorted(shares))
+    assert len(set(shares)) > 10
 
 
 def test_a_thread_that_waits_for_the_solver_can_be_stopped():

@@ -1,5 +1,6 @@
 """The eigenvalues at a rest point, and what they say of it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,6 +17,9 @@ Eigenvalues = NDArray[np.complex128]
 ZERO = 1e-7
 # A floor for probabilities, which keeps the sign of a rate that would underflow.
 SLOWEST = 1e-250
+# Where rows' speeds differ by more than this factor, rounding in the fast ones can drown the slow ones.
+WIDEST_RANGE = 1e8
+MOST_REFINEMENTS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +38,8 @@ def spectrum_of(jacobian: Floats, rates: Floats, copies: int = 1) -> Spectrum:
     """
     size = len(rates) // copies
     jacobian, rates = jacobian[:size].reshape(size, copies, size).sum(axis=1), rates[:size]
-    # With the fast rows first, the QR algorithm keeps the small eigenvalues' relative accuracy.
     order = np.argsort(-rates, kind="stable")
-    eigenvalues = np.linalg.eigvals(jacobian[order][:, order]).astype(np.complex128)
+    eigenvalues = _graded_eigenvalues(jacobian[order][:, order], rates[order])
     eigenvalues = eigenvalues[np.argsort(-abs(eigenvalues))]
     zero = ZERO * rates[order] + 1e-14 * abs(eigenvalues)
     stability: Stability = "neutral"
@@ -45,6 +48,25 @@ def spectrum_of(jacobian: Floats, rates: Floats, copies: int = 1) -> Spectrum:
     elif (eigenvalues.real < -zero).all():
         stability = "stable"
     return Spectrum(np.sort(eigenvalues)[::-1], stability)
+
+
+def _graded_eigenvalues(jacobian: Floats, rates: Floats) -> Eigenvalues:
+    """The eigenvalues of a matrix whose rows have the falling sizes `rates`, each to its own precision.
+
+    Across the widest gap in size, the fast coordinates follow the slow ones: fast = following · slow.
+    """
+    if len(rates) > 1 and rates[0] > WIDEST_RANGE * rates[-1] > 0:
+        cut = int(np.diff(np.log(rates)).argmin()) + 1
+        (fast, on_fast), (on_slow, slow) = (np.hsplit(rows, [cut]) for rows in np.vsplit(jacobian, [cut]))
+        sizes, following = rates[:cut, None], np.zeros(on_fast.shape)
+        with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+            for _ in range(MOST_REFINEMENTS):
+                previous, reduced = following, slow + on_slow @ following
+                following = np.linalg.solve(fast / sizes, (following @ reduced - on_fast) / sizes)
+                if abs(following - previous).max() <= 1e-13 * abs(previous).max():
+                    parts = (fast - following @ on_slow, rates[:cut]), (reduced, rates[cut:])
+                    return np.concatenate([_graded_eigenvalues(*part) for part in parts])
+    return np.linalg.eigvals(jacobian).astype(np.complex128)
 
 
 def free_actions(layout: Layout, policies: Floats) -> tuple[Indices, Indices]:

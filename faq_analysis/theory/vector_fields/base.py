@@ -159,6 +159,14 @@ class PolicyField(VectorField):
         rates = self.rates_at(self.to_coordinates(policies), time)
         return policies * (rates - self.totals(policies * rates)) if self.in_logits else rates
 
+    def carry(self, coordinates: Floats, displacements: Floats, span: float) -> tuple[Floats, Floats]:
+        if self.in_logits or coordinates.min() >= NUDGE:
+            return super().carry(coordinates, displacements, span)
+        # On the boundary some displacements would leave the simplex, so they start from a point just inside.
+        inside = self.to_policies(np.maximum(coordinates, 0) + 2 * NUDGE)
+        moved = self.follow(coordinates[None], np.array([span]))[0, 0]
+        return moved, super().carry(inside, displacements, span)[1]
+
     def totals(self, values: Floats) -> Floats:
         """For each action, the sum over its player's."""
         return np.add.reduceat(values, self.layout.offsets[:-1], axis=-1)[..., self.layout.owners]

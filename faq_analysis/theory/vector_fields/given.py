@@ -36,7 +36,6 @@ class GivenField(PolicyField):
     ) -> None:
         super().__init__(rewards)
         self._function, self.knots = function, knots
-        self.loosest_tolerance = BOUNDARY_TOLERANCE
 
     @cached_property
     def in_logits(self) -> bool:  # type: ignore[override]
@@ -51,6 +50,10 @@ class GivenField(PolicyField):
     @property
     def is_smooth(self) -> bool:  # type: ignore[override]
         return self.in_logits
+
+    @property
+    def loosest_tolerance(self) -> float:  # type: ignore[override]
+        return PolicyField.loosest_tolerance if self.in_logits else BOUNDARY_TOLERANCE
 
     @property
     def starts_per_batch(self) -> int:
@@ -101,6 +104,8 @@ class GivenField(PolicyField):
         return bool(self.knots) and self.knots[0] <= time < self.knots[-1]
 
     def _called(self, policies: Floats, time: float) -> Floats:
+        if not len(policies):
+            return np.empty(policies.shape)
         velocities = np.ascontiguousarray(self._function(np.maximum(policies, TINY), time), np.float64)
         if not np.isfinite(velocities).all():
             row = np.isfinite(velocities).all(axis=1).argmin()
