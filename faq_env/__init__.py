@@ -9,6 +9,8 @@ from faq_env.formats.loading import load_game, load_stateless_game, repeated, sa
 from faq_env.games.any_game import AnyGame, Benchmarks
 from faq_env.games.catalogue import CATALOGUE
 from faq_env.games.conversion import from_nashpy, from_open_spiel, from_quantecon
+from faq_env.games.families.logit import logit_bertrand
+from faq_env.games.families.markets import bertrand, cournot, first_price_auction, second_price_auction
 from faq_env.games.families.tables import (
     n_player_stag_hunt,
     penalty,
@@ -17,6 +19,7 @@ from faq_env.games.families.tables import (
     random_game,
     rock_paper_scissors,
 )
+from faq_env.games.families.worlds import ecological_public_good
 from faq_env.games.game import Game
 from faq_env.games.repeated import RepeatedGame
 from faq_env.games.stochastic import StochasticGame
@@ -34,12 +37,17 @@ __all__ = [
     "MatrixGameVectorEnv",
     "RepeatedGame",
     "StochasticGame",
+    "bertrand",
+    "cournot",
+    "ecological_public_good",
     "env",
+    "first_price_auction",
     "from_nashpy",
     "from_open_spiel",
     "from_quantecon",
     "load_game",
     "load_stateless_game",
+    "logit_bertrand",
     "n_player_stag_hunt",
     "parallel_env",
     "penalty",
@@ -49,6 +57,7 @@ __all__ = [
     "repeated",
     "rock_paper_scissors",
     "save_game",
+    "second_price_auction",
     "strategy",
 ]
 

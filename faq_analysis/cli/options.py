@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-GAME_HELP = "A name from `faq games`, or a .nfg or .toml file."
+GAME_HELP = "A name from `faq games`, or a .toml, .csv or .nfg file."
 GameName = Annotated[str, Argument(metavar="GAME", help=GAME_HELP)]
 Out = Annotated[Path | None, Option(metavar="DIR", help="Where to write. [default: a folder under results/]")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace another experiment's results in DIR.")]

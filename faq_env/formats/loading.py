@@ -77,18 +77,21 @@ def repeated(
 
 
 def save_game(game: GameLike, path: PathLike) -> None:
-    """Write a .nfg or .toml file, atomically, from which `load_game` gives the same game, bit for bit."""
-    game, file_format = (
-        load_stateless_game(game),
-        _format_of(path, WRITTEN_FORMATS, "Only these keep any game exactly"),
-    )
+    """Write a .nfg or .toml file, atomically, from which `load_game` gives the same game, bit for bit.
+
+    Gambit's .nfg has room for the name, the labels and the payoffs only.
+    """
+    game = load_game(game)
+    file_format = _format_of(path, WRITTEN_FORMATS, "Only these keep any game exactly")
+    if game.has_states and file_format is nfg:
+        raise ValueError(f"a .nfg file holds a game without states, not {game!r}: save it as .toml")
     with atomic_write(path) as file:
         for line in file_format.lines(game):
             file.write(f"{line}\n".encode())
             if file.tell() > MAX_TEXT_BYTES:
                 raise ValueError(
                     f"{game!r} needs more than the {MAX_TEXT_BYTES:,} bytes that a game file may have. "
-                    "numpy.save keeps game.payoffs at any size"
+                    "numpy.save keeps its arrays at any size"
                 )
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import FrozenInstanceError
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,6 +15,10 @@ class Value(ABC):
     @abstractmethod
     def arguments(self) -> dict[str, Any]:
         """The constructor's arguments, in order, that make this value again."""
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some of the constructor's arguments changed."""
+        return type(self)(**self.arguments() | changes)
 
     def _freeze(self) -> None:
         self._frozen = True

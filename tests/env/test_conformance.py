@@ -15,8 +15,10 @@ from faq_agents import FAQAgent
 from faq_env.envs.registration import environment_id
 from tests.support import game_of_shape
 
+TABLES = {name: game for name, game in faq_env.CATALOGUE.items() if not game.has_states}
 
-@pytest.fixture(params=[*faq_env.CATALOGUE.values(), game_of_shape((2, 3))], ids=lambda game: game.name)
+
+@pytest.fixture(params=[*TABLES.values(), game_of_shape((2, 3))], ids=lambda game: game.name)
 def game(request):
     return request.param
 
@@ -26,7 +28,7 @@ def options(request):
     return request.param
 
 
-@pytest.mark.parametrize("name", faq_env.CATALOGUE)
+@pytest.mark.parametrize("name", TABLES)
 def test_every_registry_makes_each_catalogue_game_by_both_ids(name):
     for env_id, arguments in ((environment_id(name), {}), ("faq/MatrixGame-v0", {"game": name})):
         made = [

@@ -133,7 +133,7 @@ def test_awkward_games_survive_too(folder, suffix):
     labels = ["\\", '\\"', "\\\\a", "", "\r\n", "\ufeff\x7f\x00"]
     path = folder / f"awkward{suffix}"
     for game in (
-        *faq_env.CATALOGUE.values(),
+        *(game for game in faq_env.CATALOGUE.values() if not (game.has_states or game.benchmarks)),
         Game(np.ones((24,) + (1,) * 24)),
         Game([numbers], "", [labels]),
     ):

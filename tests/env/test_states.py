@@ -4,6 +4,7 @@ import copy
 import itertools
 import json
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -15,11 +16,14 @@ from faq_env import (
     StochasticGame,
     load_game,
     load_stateless_game,
+    logit_bertrand,
     random_game,
     repeated,
+    save_game,
     strategy,
 )
 from faq_env.formats.arrays import game_from_arrays, game_to_arrays
+from tests.support import ROOT
 
 
 def hidden_game(shape=(2, 3, 2), states=3, seed=0):
@@ -39,6 +43,9 @@ PRICED = Game(
 )
 GAMES = [
     load_game("chicken"),
+    load_game("ecological_public_good"),
+    load_game("stochastic_climbing"),
+    repeated("logit_bertrand"),
     PRICED,
     repeated(PRICED, (2, 0), initial=7),
     repeated("chicken", 0),
@@ -50,12 +57,18 @@ GAMES = [
 
 
 @pytest.mark.parametrize("game", GAMES, ids=repr)
-def test_a_game_is_an_immutable_value(game):
+def test_a_game_is_an_immutable_value(game, tmp_path):
     header, arrays = game_to_arrays(game)
     arrays["other"] = 0
     rebuilt = game_from_arrays(json.loads(json.dumps(header)), arrays)
     assert arrays == {"other": 0}
-    for twin in (rebuilt, copy.deepcopy(game), pickle.loads(pickle.dumps(game))):
+    save_game(game, tmp_path / "game.toml")
+    for twin in (
+        rebuilt,
+        load_game(tmp_path / "game.toml"),
+        copy.deepcopy(game),
+        pickle.loads(pickle.dumps(game)),
+    ):
         assert (twin, hash(twin), str(twin)) == (game, hash(game), str(game))
     assert GAMES.count(game) == 1
     with pytest.raises(AttributeError, match="immutable"):
@@ -168,3 +181,68 @@ def test_a_longer_memory_is_read_from_its_end():
     cooperating = {name for name in STRATEGIES if strategy(game, name)[lapse, 0]}
     assert cooperating == {"always_cooperate", "tit_for_tat", "win_stay_lose_shift", "tit_for_two_tats"}
     assert strategy(repeated("chicken", 0), "always_defect").tolist() == [[0, 1]]
+
+
+def test_the_ecological_public_good_has_pycrlds_values():
+    game = load_game("ecological_public_good")
+    play = np.array([np.outer([0.8, 0.2], [0.6, 0.4]).ravel(), np.full(4, 0.25)])
+    _, chances, rewards = game.outcomes([[0], [1]], np.arange(4))
+    weights = play[..., None] * chances
+    means = (1 - 0.9) * (weights * rewards[0]).sum(axis=(1, 2))
+    values = np.linalg.solve(np.eye(2) - 0.9 * weights.sum(axis=1), means) / (1 - 0.9)
+    assert values == pytest.approx([-17.045890, -47.279018], abs=1e-6)
+    assert game.observation_labels(1) == ("prosperous", "degraded")
+
+
+def test_stochastic_climbing_is_climbing_on_average():
+    game = load_game("stochastic_climbing")
+    _, chances, rewards = game.outcomes(1, np.arange(9).reshape(3, 3))
+    assert np.array_equal((chances * rewards).sum(axis=-1), load_game("climbing").payoffs)
+    assert rewards[:, 1, 1].tolist() == [[14, 0]] * 2
+    assert game.policy_shapes == ((1, 3), (1, 3))
+
+
+def from_toml(tmp_path, text):
+    (tmp_path / "game.toml").write_text(text, "utf-8")
+    return load_game(tmp_path / "game.toml")
+
+
+def test_the_manuals_files_load(tmp_path):
+    manual = (ROOT / "docs/game-files.md").read_text("utf-8")
+    _, market, fishery = (from_toml(tmp_path, text) for text in re.findall("```toml(.*?)```", manual, re.S))
+    assert market == repeated(logit_bertrand(3, cost=[1, 1, 0.9]).replace(name="game"))
+    assert fishery.transitions[0, 1, 1].tolist() == [1 / 3, 2 / 3]
+    assert (fishery.initial.tolist(), fishery.observation_counts) == ([1, 0], (2, 1))
+    assert from_toml(tmp_path, 'Family = "chicken"\nname = "chicken"\nmemory = 2') == repeated("chicken", 2)
+
+
+ONE_PLAYER = "rewards = [[[0], [1]]]\ntransitions = [[[1, 0]], [[0.5, 0.5]]]\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('family = "cournod"', "Did you mean 'cournot'"),
+        ('family = "cournot"\nfirm = 3', "Did you mean 'firms'"),
+        ('family = "cournot"\nfirms = "3"', "firms must be a whole number"),
+        ('family = "cournot"\nfirms = 20', "at most 50,000,000 payoffs"),
+        ('family = "random_game"', "needs a seed"),
+        ('family = "chicken"\ninitial = 0', "give memory too"),
+        ('family = "chicken"\nmemory = 99', "memory of 99"),
+        ("shared = [[1]]\nbenchmarks = 1", "expected nash_values"),
+        ("rewards = [[[0]]]", "found no transitions"),
+        (ONE_PLAYER + "memory = 1", "memory needs a game without states"),
+        (ONE_PLAYER + 'initial = "warm"', "unknown initial state 'warm'"),
+        (ONE_PLAYER.replace("0.5, 0.5", "1"), r"expected 2 probabilities in transitions\[1\]\[0\]"),
+        (ONE_PLAYER.replace("0.5, 0.5", "1, 1"), r"transitions\[1, 0\] sums to 2"),
+    ],
+)
+def test_a_bad_file_names_its_cause(tmp_path, text, message):
+    with pytest.raises(ValueError, match=message):
+        from_toml(tmp_path, text)
+
+
+def test_gambits_format_has_no_room_for_states(tmp_path):
+    with pytest.raises(ValueError, match=r"save it as \.toml"):
+        save_game(repeated("chicken"), tmp_path / "game.nfg")
+    assert not list(tmp_path.iterdir())

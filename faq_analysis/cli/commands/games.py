@@ -11,10 +11,10 @@ from faq_env.support.text import aligned
 
 def games(
     game_name: Annotated[
-        str | None, Argument(metavar="GAME", help="A name from the catalogue, or a .nfg or .toml file.")
+        str | None, Argument(metavar="GAME", help="A name from the catalogue, or a .toml, .csv or .nfg file.")
     ] = None,
 ) -> None:
-    """List the catalogue, or print one game's payoff table."""
+    """List the catalogue, or print one game's tables."""
     if game_name is not None:
         print(load_game(game_name))
         return

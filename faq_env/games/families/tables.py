@@ -11,6 +11,7 @@ from faq_env.support.arrays import Floats
 from faq_env.support.checks import number_in, true_or_false, whole_number
 
 HANDS = ("rock", "paper", "scissors")
+CLIMBING = ((11, -30, 0), (-30, 7, 6), (0, 0, 5))
 
 
 def symmetric_game(row_payoffs: ArrayLike, name: str, actions: Sequence[str]) -> Game:
@@ -51,7 +52,7 @@ def penalty(k: float = -100.0) -> Game:
 
 def n_player_stag_hunt(players: int = 3, threshold: int | None = None) -> Game:
     """A hare pays 3. The stag pays each hunter 4 if at least `threshold` hunt it (by default all), else 0."""
-    hunts = _plays_first_action(players)
+    hunts = plays_first_action(players)
     needed = len(hunts) if threshold is None else whole_number("threshold", threshold, least=2)
     if needed > len(hunts):
         raise ValueError(f"threshold must be at most the number of players, {len(hunts)}, not {needed}")
@@ -64,7 +65,7 @@ def public_goods(players: int = 3, multiplier: float = 1.5) -> Game:
 
     It is a social dilemma when 1 < `multiplier` < `players`.
     """
-    gives = _plays_first_action(players)
+    gives = plays_first_action(players)
     share = number_in("multiplier", multiplier, "(0, inf)") * gives.sum(axis=0) / len(gives)
     return Game(share + ~gives, "public_goods", [("contribute", "keep")] * len(gives))
 
@@ -113,7 +114,7 @@ def _without_cell_means(payoffs: Floats) -> Floats:
     return deviations
 
 
-def _plays_first_action(players: int) -> NDArray[np.bool_]:
+def plays_first_action(players: int) -> NDArray[np.bool_]:
     """For players with two actions each, whether player p plays its first: (p, a0, a1, …)."""
     players = whole_number("players", players, least=2)
     check_players(players)
