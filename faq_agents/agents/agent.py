@@ -14,7 +14,7 @@ from faq_agents.rules.q_family import Rule
 from faq_agents.rules.slot_table import SlotTable
 from faq_agents.runs.seeds import Seed, whole_seed
 from faq_agents.runs.starts import first_slots
-from faq_env.envs.parallel import is_seat_space
+from faq_env.envs.observations import is_seat_space
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import checked_policy, discrete_index, finite_array, number_in
 

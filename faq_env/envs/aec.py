@@ -4,7 +4,8 @@ from typing import Any
 
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
-from faq_env.envs.parallel import NO_EPISODE, MatrixGameEnv, Observation
+from faq_env.envs.observations import Observation
+from faq_env.envs.parallel import NO_EPISODE, MatrixGameEnv
 
 
 class MatrixGameAECEnv(parallel_to_aec_wrapper):
@@ -16,11 +17,8 @@ class MatrixGameAECEnv(parallel_to_aec_wrapper):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(MatrixGameEnv(*args, **kwargs))
-        self.game, self.one_shot, self.full_feedback = (
-            self.env.game,
-            self.env.one_shot,
-            self.env.full_feedback,
-        )
+        self.game, self.one_shot = self.env.game, self.env.one_shot
+        self.full_feedback, self.one_hot = self.env.full_feedback, self.env.one_hot
         self.agents: list[str] = []
 
     @property
@@ -32,7 +30,7 @@ class MatrixGameAECEnv(parallel_to_aec_wrapper):
         self.env.max_cycles = rounds
 
     def observe(self, agent: str) -> Observation:
-        return super().observe(agent).copy()
+        return self.env.observation(agent)
 
     def step(self, action: Any) -> None:
         if not self.agents:

@@ -1,4 +1,4 @@
-"""The other players of a Gymnasium environment: fixed mixed strategies, or agents that learn."""
+"""The other players of a Gymnasium environment: fixed policies, or agents that learn."""
 
 import reprlib
 from collections.abc import Sequence
@@ -8,7 +8,9 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import ArrayLike, NDArray
 
-from faq_env.games.game import Game
+from faq_env.envs.rounds import Feedback
+from faq_env.games.any_game import AnyGame
+from faq_env.games.strategies import strategy
 from faq_env.support.arrays import Floats, Indices
 from faq_env.support.checks import checked_policy
 
@@ -17,7 +19,8 @@ from faq_env.support.checks import checked_policy
 class Learner(Protocol):
     """What an environment asks of an opponent that learns. Every `faq_agents.Agent` is one.
 
-    If it has a true `needs_action_rewards`, `update` also gets the keyword `action_rewards`.
+    If it has a true `needs_action_rewards`, `update` also gets the keyword `action_rewards`, and in a game
+    with states `action_observations`. There it observes integers, even if the environment is `one_hot`.
     """
 
     def act(self, observation: Any) -> int: ...
@@ -29,10 +32,10 @@ class Learner(Protocol):
     def reseed(self, seed: int) -> None: ...
 
 
-Opponents = Sequence[Learner | ArrayLike] | None
+Opponents = Sequence[Learner | ArrayLike | str] | None
 
 
-def seat_opponents(game: Game, player: int, opponents: Opponents) -> dict[int, Learner | Floats]:
+def seat_opponents(game: AnyGame, player: int, opponents: Opponents) -> dict[int, Learner | Floats]:
     """Each other player's learner or policy, by seat. The default policy is uniform."""
     counts = {seat: count for seat, count in enumerate(game.shape) if seat != player}
     if opponents is None:
@@ -45,16 +48,7 @@ def seat_opponents(game: Game, player: int, opponents: Opponents) -> dict[int, L
         raise TypeError(message)
     if len(opponents) != len(counts):
         raise ValueError(message)
-    return {
-        seat: _checked_opponent(f"the opponent in seat {seat}", opponent, count)
-        for (seat, count), opponent in zip(counts.items(), opponents, strict=True)
-    }
-
-
-def thresholds(policy: Floats) -> Floats:
-    """A uniform draw from [0, 1) stands for the action whose index is the number of these it reaches."""
-    cumulative = policy.cumsum()
-    return cumulative[:-1] / cumulative[-1]
+    return {seat: _checked_opponent(game, seat, one) for seat, one in zip(counts, opponents, strict=True)}
 
 
 def draw_seed(generator: np.random.Generator) -> int:
@@ -98,18 +92,24 @@ def needs_action_rewards(learner: Learner) -> bool:
     return getattr(learner, "needs_action_rewards", False)
 
 
-def teach(
-    learner: Learner, seat: Any, action: int, reward: float, terminated: bool, action_rewards: Floats | None
-) -> None:
-    """Let an opponent learn from a round. Its observation, `seat`, is the same before and after."""
-    extra = {"action_rewards": action_rewards} if needs_action_rewards(learner) else {}
-    learner.update(seat, action, reward, terminated, seat, **extra)
+def teach(learner: Learner, step: tuple[Any, int, float, bool, Any], feedback: Feedback) -> None:
+    """Let an opponent learn from a round. `step` holds the arguments that every `update` takes."""
+    if needs_action_rewards(learner):
+        learner.update(*step, **feedback)
+    else:
+        learner.update(*step)
 
 
-def _checked_opponent(name: str, opponent: Any, actions: int) -> Learner | Floats:
+def _checked_opponent(game: AnyGame, seat: int, opponent: Any) -> Learner | Floats:
+    name, actions = f"the opponent in seat {seat}", game.shape[seat]
+    if isinstance(opponent, str):
+        opponent = strategy(game, opponent, seat)
     if isinstance(opponent, Learner):
         if (space := getattr(opponent, "action_space", Discrete(actions))) != Discrete(actions):
             raise ValueError(f"{name} must have the action space {Discrete(actions)}, not {space}")
+        space, needed = getattr(opponent, "observation_space", None), Discrete(game.observation_counts[seat])
+        if game.has_states and space not in (None, needed):
+            raise ValueError(f"{name} must have the observation space {needed}, or None, not {space}")
         return opponent
     try:
         policy = checked_policy(name, opponent, actions)
@@ -117,7 +117,10 @@ def _checked_opponent(name: str, opponent: Any, actions: int) -> Learner | Float
         raise TypeError(
             f"{name} must be a policy, or an agent with act, update and reseed, not {reprlib.repr(opponent)}"
         ) from None
-    if policy.ndim != 1:
-        raise ValueError(f"{name} must be one vector of probabilities, not of the shape {policy.shape}")
+    if policy.ndim != 1 and policy.shape != game.policy_shapes[seat]:
+        table = f" or a table of the shape {game.policy_shapes[seat]}" if game.has_states else ""
+        raise ValueError(
+            f"{name} must be one vector of probabilities{table}, not of the shape {policy.shape}"
+        )
     policy.flags.writeable = False
     return policy

@@ -1,36 +1,35 @@
 """A game as a PettingZoo parallel environment."""
 
 import operator
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
-from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
-from faq_env.envs.rendering import RENDER_METADATA, Frame, checked_render_mode, render_round
-from faq_env.formats.loading import GameLike, load_stateless_game
+from faq_env.envs.observations import Observation, encode, observation_space, one_hot_space, seat_space
+from faq_env.envs.rendering.modes import RENDER_METADATA, Frame, checked_render_mode, render_round
+from faq_env.envs.rounds import Referee, Round, has_chance, no_feedback
+from faq_env.formats.loading import GameLike, load_game, repeated
+from faq_env.games.any_game import AnyGame
 from faq_env.games.game import Game, action_rewards
 from faq_env.support.checks import discrete_index, true_or_false, whole_number
 
-Observation = NDArray[np.float32]
+Memory = int | Sequence[int] | None
 Infos = dict[str, dict[str, Any]]
 
 NO_EPISODE = "the episode has ended or has not begun: call reset() before step()"
 DEFAULT_CYCLES = 100
 
 
-def agent_names(game: Game) -> list[str]:
+def agent_names(game: AnyGame) -> list[str]:
     return [f"player_{player}" for player in range(game.players)]
 
 
-def seat_space(players: int) -> Box:
-    """The observation space. Discrete(1) would break the networks of TorchRL, Tianshou and RLlib."""
-    return Box(0, 1, (players,), np.float32)
-
-
-def is_seat_space(space: object) -> bool:
-    return isinstance(space, Box) and space == seat_space(space.low.size)
+def game_to_play(game: GameLike, memory: Memory) -> AnyGame:
+    return load_game(game) if memory is None else repeated(game, memory)
 
 
 def episode_length(max_cycles: int | None, max_episode_steps: int | None) -> int:
@@ -57,10 +56,13 @@ class EpisodeLength:
 class MatrixGameEnv(EpisodeLength, ParallelEnv):
     """Repeated play of one game, in which all players move at once.
 
-    The agents are `player_0`, `player_1`, … Each observes only its own seat, one-hot. After
+    The agents are `player_0`, `player_1`, … Without states, each observes only its own seat, one-hot. After
     `max_cycles` rounds the episode is truncated, never terminated, so learners keep bootstrapping.
     `one_shot` terminates it after one round instead. `full_feedback` adds `info["action_rewards"]`, what
     each of the player's own actions would have earned, which is all zeros at a reset.
+
+    In a game with states, or with a `memory`, observations are `Discrete`, or vectors if `one_hot`. Every
+    reset draws a first state, and full feedback adds `info["action_observations"]` too.
 
     >>> env = MatrixGameEnv("prisoners_dilemma")
     >>> observations, infos = env.reset(seed=0)
@@ -77,33 +79,59 @@ class MatrixGameEnv(EpisodeLength, ParallelEnv):
         one_shot: bool = False,
         full_feedback: bool = False,
         render_mode: str | None = None,
+        *,
+        memory: Memory = None,
+        one_hot: bool = False,
     ) -> None:
-        self.game = load_stateless_game(game)
+        self.game = game_to_play(game, memory)
         self.max_cycles = max_cycles
         self.one_shot = true_or_false("one_shot", one_shot)
         self.full_feedback = true_or_false("full_feedback", full_feedback)
+        self.one_hot = true_or_false("one_hot", one_hot)
         self.render_mode = checked_render_mode(render_mode)
 
         players = self.game.players
         self.possible_agents = agent_names(self.game)
         self.agents: list[str] = []
-        self.observation_spaces = {agent: seat_space(players) for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: observation_space(self.game, player, self.one_hot)
+            for player, agent in enumerate(self.possible_agents)
+        }
         self.action_spaces: dict[str, Discrete] = {
             agent: Discrete(count) for agent, count in zip(self.possible_agents, self.game.shape, strict=True)
         }
-        self.state_space = Box(0, 1, (players,), np.float32)
 
         self._action_counts = dict(zip(self.possible_agents, self.game.shape, strict=True))
         self._turns = tuple(self._action_counts.items())
-        seats, payoffs = np.eye(players, dtype=np.float32), self.game.payoffs.reshape(players, -1)
-        self._players = tuple(zip(self.possible_agents, seats, payoffs, strict=True))
+        # A table needs no referee, and reading it directly is several times as fast.
+        self._table = self.game if isinstance(self.game, Game) else None
+        if self._table:
+            seats, payoffs = np.eye(players, dtype=np.float32), self._table.payoffs.reshape(players, -1)
+            self._players = tuple(zip(self.possible_agents, seats, payoffs, strict=True))
+        self._referee, self._has_chance = Referee(self.game), has_chance(self.game)
         # Copying a dict is quicker than filling one.
         self._flags = tuple(dict.fromkeys(self.possible_agents, flag) for flag in (False, True))
         self._rounds = 0
-        self._last_cell = 0
+        self._last_cell, self._last_draw = 0, 0.0
+        self._state = self._last_state = 0
+        self._seen = [0] * players
         self.np_random = np.random.default_rng()
 
-    def observation_space(self, agent: str) -> Box:
+    @property
+    def game_state(self) -> int:
+        """The number of the present state. It may be assigned."""
+        return self._state
+
+    @game_state.setter
+    def game_state(self, state: int) -> None:
+        self._state = discrete_index("game_state", state, self.game.states)
+        self._seen = [int(self.game.observe(player, self._state)) for player in range(self.game.players)]
+
+    @cached_property
+    def state_space(self) -> Box:
+        return one_hot_space(self.game.states) if self.game.has_states else seat_space(self.game.players)
+
+    def observation_space(self, agent: str) -> Box | Discrete:
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Discrete:
@@ -112,22 +140,26 @@ class MatrixGameEnv(EpisodeLength, ParallelEnv):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], Infos]:
-        """Begin an episode. The game has no chance in it, so `seed` serves only others.
+        """Begin an episode. `seed` seeds the action spaces, and `np_random`.
 
-        It seeds the action spaces, and `np_random`, from which wrappers such as SuperSuit's draw.
+        That decides the first state and the transitions, and wrappers such as SuperSuit's draw from it too.
         """
         if seed is not None:
             sequence = np.random.SeedSequence(whole_number("seed", seed))
-            *space_seeds, wrapper_seed = sequence.generate_state(self.game.players + 1).tolist()
+            *space_seeds, chance_seed = sequence.generate_state(self.game.players + 1).tolist()
             for space, space_seed in zip(self.action_spaces.values(), space_seeds, strict=True):
                 space.seed(space_seed)
-            self.np_random = np.random.default_rng(wrapper_seed)
+            self.np_random = np.random.default_rng(chance_seed)
         self.agents = self.possible_agents.copy()
         self._rounds = 0
-        observations = {agent: seat.copy() for agent, seat, _ in self._players}
+        if self._table:
+            observations = {agent: seat.copy() for agent, seat, _ in self._players}
+        else:
+            self.game_state = int(self.game.first_states(self.np_random.random()))
+            observations = {agent: self.observation(agent) for agent in self.agents}
         return observations, {
-            agent: {"action_rewards": np.zeros(count)} if self.full_feedback else {}
-            for agent, count in self._action_counts.items()
+            agent: no_feedback(self.game, (count,)) if self.full_feedback else {}
+            for agent, count in self._turns
         }
 
     def step(
@@ -143,31 +175,60 @@ class MatrixGameEnv(EpisodeLength, ParallelEnv):
 
         observations, rewards = {}, {}
         infos: Infos = {}
-        for agent, seat, payoffs in self._players:
-            observations[agent] = seat.copy()
-            rewards[agent] = payoffs.item(cell)
-            infos[agent] = {}
+        if self._table is None:
+            observations, rewards, infos = self._change_state(cell)
+        else:
+            for agent, seat, payoffs in self._players:
+                observations[agent] = seat.copy()
+                rewards[agent] = payoffs.item(cell)
+                infos[agent] = {}
+            if self.full_feedback:
+                joint = [operator.index(actions[agent]) for agent in self.possible_agents]
+                for player, info in enumerate(infos.values()):
+                    info["action_rewards"] = action_rewards(self._table, player, joint)
         terminations, truncations = self._flags[terminated].copy(), self._flags[truncated].copy()
-        if self.full_feedback:
-            joint = [operator.index(actions[agent]) for agent in self.possible_agents]
-            for player, info in enumerate(infos.values()):
-                info["action_rewards"] = action_rewards(self.game, player, joint)
         if terminated or truncated:
             self.agents = []
         if self.render_mode == "human":
             self.render()
         return observations, rewards, terminations, truncations, infos
 
+    def observation(self, agent: str) -> Observation:
+        """What `agent` sees in the present state."""
+        player = self.possible_agents.index(agent)
+        if self._table:
+            return self._players[player][1].copy()
+        return encode(self.observation_spaces[agent], self._seen[player])
+
+    def observation_numbers(self) -> dict[str, int]:
+        """The number of each agent's observation, whatever its space."""
+        return dict(zip(self.possible_agents, self._seen, strict=True))
+
     def state(self) -> Observation:
+        """The present state, one-hot. A game without states gives a vector of ones."""
+        if self.game.has_states:
+            return encode(self.state_space, self._state)
         return np.ones(self.game.players, np.float32)
 
     def render(self) -> Frame:
         """The last round: as text in "ansi" mode, printed in "human" mode, or as a picture in "rgb_array"."""
-        return render_round(self.game, self.render_mode, self._rounds, self._last_cell)
+        last = Round(self._last_state if self._rounds else self._state, self._last_cell, self._last_draw)
+        return render_round(self.game, self.render_mode, self._rounds, last)
 
     def check_action(self, agent: str, action: Any) -> None:
         """Raise a ValueError unless `agent` may play `action`."""
         discrete_index(f"the action of {agent}", action, self._action_counts[agent])
+
+    def _change_state(self, cell: int) -> tuple[dict[str, Observation], dict[str, float], Infos]:
+        state = self._last_state = self._state
+        draw = self._last_draw = self.np_random.random() if self._has_chance else 0.0
+        self._state, earned, self._seen = self._referee.play(state, cell, draw)
+        observations, rewards, infos = {}, {}, {}
+        for player, (agent, space) in enumerate(self.observation_spaces.items()):
+            observations[agent] = encode(space, self._seen[player])
+            rewards[agent] = earned[player]
+            infos[agent] = self._referee.alternatives(player, state, cell, draw) if self.full_feedback else {}
+        return observations, rewards, infos
 
     def _cell(self, actions: dict[str, Any]) -> int:
         """The joint action's place in a flattened payoff table."""

@@ -16,7 +16,8 @@ def environment_id(name: str) -> str:
 
 
 def register_environments() -> None:
-    named = {environment_id(name): {"game": name} for name in CATALOGUE}
+    named: dict[str, dict[str, object]] = {environment_id(name): {"game": name} for name in CATALOGUE}
+    named["faq/RepeatedPrisonersDilemma-v0"] = {"game": "prisoners_dilemma", "memory": 1}
     for env_id, kwargs in {"faq/MatrixGame-v0": {}, **named}.items():
         pettingzoo.register("parallel", env_id, "faq_env:parallel_env", kwargs=kwargs)
         pettingzoo.register("aec", env_id, "faq_env:env", kwargs=kwargs)

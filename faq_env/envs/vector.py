@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from faq_env.envs.observations import Observation, encode, observation_space
 from faq_env.envs.opponents import (
     CopyStreams,
     Opponents,
@@ -18,14 +19,15 @@ from faq_env.envs.opponents import (
     opponents_generator,
     seat_opponents,
     teach,
-    thresholds,
 )
-from faq_env.envs.parallel import NO_EPISODE, EpisodeLength, Observation, episode_length, seat_space
-from faq_env.envs.rendering import RENDER_METADATA, checked_render_mode, render_round
-from faq_env.formats.loading import GameLike, load_stateless_game
-from faq_env.games.game import action_rewards
-from faq_env.support.arrays import Floats, Indices
+from faq_env.envs.parallel import NO_EPISODE, EpisodeLength, Memory, episode_length, game_to_play
+from faq_env.envs.rendering.modes import RENDER_METADATA, checked_render_mode, render_round
+from faq_env.envs.rounds import Feedback, Round, alternatives, no_feedback, play
+from faq_env.formats.loading import GameLike
+from faq_env.games.game import Game, action_rewards
+from faq_env.support.arrays import Floats, Indices, picked, thresholds
 from faq_env.support.checks import discrete_index, one_of, true_or_false, whole_number
+from faq_env.support.machine import check_ram
 
 Flags = NDArray[np.bool_]
 Info = dict[str, Any]
@@ -59,22 +61,29 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
+        *,
+        memory: Memory = None,
+        one_hot: bool = False,
     ) -> None:
         self.num_envs = copies = whole_number("num_envs", num_envs, least=1)
         if copies > MAX_COPIES:
             raise ValueError(f"num_envs must be at most {MAX_COPIES:,}, not {copies:,}")
-        self.game = load_stateless_game(game)
+        self.game = game_to_play(game, memory)
         self.player = discrete_index("player", player, self.game.players)
         self.max_cycles = episode_length(max_cycles, max_episode_steps)
         self.one_shot = true_or_false("one_shot", one_shot)
         self.full_feedback = true_or_false("full_feedback", full_feedback)
+        self.one_hot = true_or_false("one_hot", one_hot)
         self.render_mode = checked_render_mode(render_mode)
         if not isinstance(autoreset_mode, AutoresetMode):
             one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
 
-        self.single_observation_space = seat_space(self.game.players)
+        if self.one_hot:
+            numbers = 2 * copies * self.game.observation_counts[self.player]
+            check_ram(numbers, "the one-hot observations", "use fewer copies, or leave out one_hot")
+        self.single_observation_space = observation_space(self.game, self.player, self.one_hot)
         self.single_action_space = Discrete(self.game.shape[self.player])
         self.observation_space = batch_space(self.single_observation_space, copies)
         self.action_space = batch_space(self.single_action_space, copies)
@@ -92,14 +101,26 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         )
 
         self._seats = np.eye(self.game.players, dtype=np.float32)
-        self._observations = np.tile(self._seats[self.player], (copies, 1))
-        self._payoffs = self.game.payoffs.reshape(self.game.players, -1)
+        self._seat_rows = np.tile(self._seats[self.player], (copies, 1))
+        # Reading a table directly is several times as fast as asking for its outcomes.
+        self._table = self.game if isinstance(self.game, Game) else None
+        self._states = np.zeros(copies, np.intp)
         self._rounds = np.zeros(copies, np.int64)
-        self._cells = np.zeros(copies, np.intp)
+        self._last = Round(self._states, self._states, np.zeros(copies))
         self._ended = np.zeros(copies, bool)
         self._begun = False
         self._streams = CopyStreams(copies)
         self._reseed(np.random.default_rng(), ~self._ended)
+
+    @property
+    def game_state(self) -> Indices:
+        """The number of each copy's present state. It may be assigned: one number, or one each."""
+        return self._states.copy()
+
+    @game_state.setter
+    def game_state(self, states: Any) -> None:
+        each = np.full(self.num_envs, states) if np.ndim(states) == 0 else states
+        self._states = self._checked_indices("state", each, self.game.states).copy()
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
         """Begin an episode in every copy, or in those that `options["reset_mask"]` marks.
@@ -113,14 +134,18 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         self._rounds[chosen] = 0
         self._ended[chosen] = False
         self._begun = True
-        feedback = np.zeros((self.num_envs, self.game.shape[self.player])) if self.full_feedback else None
-        return self._observations.copy(), _info(feedback, chosen)
+        if self.game.has_states:
+            self._restart(chosen, self._reset_generator.random(self.num_envs))
+        shape = (self.num_envs, self.game.shape[self.player])
+        return self._observations(), _info(
+            no_feedback(self.game, shape) if self.full_feedback else {}, chosen
+        )
 
     def step(self, actions: Any) -> tuple[Observation, Floats, Flags, Flags, Info]:
         """Play one round in every copy. Everything returned is new, because wrappers write into it."""
         if not self._begun:
             raise RuntimeError(NO_EPISODE)
-        learner_actions = self._checked_actions(actions)
+        learner_actions = self._checked_indices("action", actions, self.game.shape[self.player])
         # A copy whose episode has ended spends this step on its reset, and plays no round.
         resetting = self._ended
         any_resetting = resetting.any()
@@ -131,17 +156,20 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
             )
 
         joint = self._joint_actions(learner_actions, resetting)
-        self._cells = joint[0].copy()
+        cells = joint[0].copy()
         for count, played in zip(self.game.shape[1:], joint[1:], strict=True):
-            self._cells *= count
-            self._cells += played
+            cells *= count
+            cells += played
+        rewards = self._play(cells)
+        # Drawn at every step, so that one copy's reset does not shift the others' numbers.
+        first_draws = None if self._table else self._streams.uniform()
         if self._learners:
             self._teach_opponents(joint, resetting)
-        rewards = self._payoffs[self.player].take(self._cells)
-        feedback = self._action_rewards(self.player, joint) if self.full_feedback else None
+        feedback = self._feedback(self.player, joint) if self.full_feedback else {}
         self._rounds += 1
         if any_resetting:
-            self._clear(resetting, rewards, feedback, self._rounds)
+            self._restart(resetting, first_draws)
+            _clear(resetting, rewards, self._rounds, *feedback.values())
 
         ended = self._rounds >= (1 if self.one_shot else self._max_cycles)
         never = np.zeros(self.num_envs, bool)
@@ -152,20 +180,49 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
             self._ended = ended.copy()
         elif ended.any():
             info = self._final_info(ended, feedback)
-            self._clear(ended, feedback, self._rounds)
-        if feedback is not None:
+            self._restart(ended, first_draws)
+            _clear(ended, self._rounds, *feedback.values())
+        if feedback:
             info |= _info(feedback, ~never)
         terminations, truncations = (ended, never) if self.one_shot else (never, ended)
-        return self._observations.copy(), rewards, terminations, truncations, info
+        return self._observations(), rewards, terminations, truncations, info
 
     def render(self) -> tuple[Any, ...]:
         """Each copy's last round."""
-        rounds = zip(self._rounds.tolist(), self._cells.tolist(), strict=True)
-        return tuple(render_round(self.game, self.render_mode, *last) for last in rounds)
+        states = np.where(self._rounds > 0, self._last.state, self._states)
+        lasts = map(Round, states.tolist(), self._last.cell.tolist(), self._last.draw.tolist())
+        return tuple(
+            render_round(self.game, self.render_mode, rounds, last)
+            for rounds, last in zip(self._rounds.tolist(), lasts, strict=True)
+        )
+
+    def _play(self, cells: Indices) -> Floats:
+        """Move every copy on by a round, and return the learner's rewards."""
+        if self._table:
+            self._last = Round(self._states, cells, self._last.draw)
+            return self._table.payoffs[self.player].take(cells)
+        self._last = Round(self._states, cells, self._streams.uniform())
+        self._states, rewards = play(self.game, self._last)
+        return rewards[self.player].copy()
+
+    def _restart(self, chosen: Flags, draws: Floats | None) -> None:
+        if draws is not None:
+            self._states = np.where(chosen, self.game.first_states(draws), self._states)
+
+    def _observations(self) -> Observation:
+        if self._table:
+            return self._seat_rows.copy()
+        return encode(self.single_observation_space, self.game.observe(self.player, self._states))
+
+    def _seen_by_opponent(self, seat: int, states: Indices) -> list[Any]:
+        if self._table:
+            return list(np.tile(self._seats[seat], (self.num_envs, 1)))
+        return self.game.observe(seat, states).tolist()
 
     def _reseed(self, source: np.random.Generator, chosen: Flags) -> None:
         generator = opponents_generator(source)
         self._streams.assign(generator, chosen)
+        self._reset_generator = generator.spawn(1)[0]
         for learners in itertools.compress(self._learners, chosen):
             for learner in learners.values():
                 learner.reseed(draw_seed(generator))
@@ -176,39 +233,39 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         """Each player's action in every copy."""
         joint = {self.player: learner_actions}
         for seat, limits in self._thresholds.items():
-            joint[seat] = limits.searchsorted(self._streams.uniform(), side="right")
+            draws = self._streams.uniform()
+            if limits.ndim == 1:
+                joint[seat] = limits.searchsorted(draws, side="right")
+            else:
+                joint[seat] = picked(limits[self.game.observe(seat, self._states)], draws)
         for seat in self._learners[0] if self._learners else ():
             name, count = f"the action of player_{seat}", self.game.shape[seat]
-            joint[seat] = np.zeros(self.num_envs, np.intp)
+            joint[seat], seen = np.zeros(self.num_envs, np.intp), self._seen_by_opponent(seat, self._states)
             for index in np.flatnonzero(~resetting).tolist():
-                action = self._learners[index][seat].act(self._seats[seat].copy())
+                action = self._learners[index][seat].act(seen[index])
                 joint[seat][index] = discrete_index(name, action, count)
         return [joint[seat] for seat in range(len(joint))]
 
     def _teach_opponents(self, joint: list[Indices], resetting: Flags) -> None:
         for seat in self._learners[0]:
-            feedback = self._action_rewards(seat, joint)
-            actions, rewards = joint[seat].tolist(), self._payoffs[seat][self._cells].tolist()
+            feedback, actions = self._feedback(seat, joint), joint[seat].tolist()
+            rewards = feedback["action_rewards"][np.arange(self.num_envs), joint[seat]].tolist()
+            before, after = (self._seen_by_opponent(seat, one) for one in (self._last.state, self._states))
             for index in np.flatnonzero(~resetting).tolist():
-                learner, observation = self._learners[index][seat], self._seats[seat].copy()
-                teach(learner, observation, actions[index], rewards[index], self.one_shot, feedback[index])
+                step = before[index], actions[index], rewards[index], self.one_shot, after[index]
+                teach(self._learners[index][seat], step, {key: rows[index] for key, rows in feedback.items()})
 
-    def _action_rewards(self, seat: int, joint: list[Indices]) -> Floats:
-        rewards = action_rewards(self.game, seat, joint)
-        # With one player there is no other's action to give it a row for each copy.
-        return rewards if rewards.ndim == 2 else np.tile(rewards, (self.num_envs, 1))
+    def _feedback(self, seat: int, joint: list[Indices]) -> Feedback:
+        # With one player there is no other's action to give the table a row for each copy.
+        if self._table and len(joint) > 1:
+            return {"action_rewards": action_rewards(self._table, seat, joint)}
+        return alternatives(self.game, seat, self._last)
 
-    @staticmethod
-    def _clear(chosen: Flags, *arrays: NDArray[Any] | None) -> None:
-        for array in arrays:
-            if array is not None:
-                array[chosen] = 0
-
-    def _final_info(self, ended: Flags, feedback: Floats | None) -> Info:
+    def _final_info(self, ended: Flags, feedback: Feedback) -> Info:
         """What the ended episodes' last step would have returned, laid out as `SyncVectorEnv` does it."""
         observations = np.full(self.num_envs, None)
-        observations[ended] = np.fromiter(self._observations[ended], object)
-        final = _info(None if feedback is None else np.where(ended[:, None], feedback, 0.0), ended.copy())
+        observations[ended] = np.fromiter(self._observations()[ended], object)
+        final = _info({key: np.where(ended[:, None], rows, 0) for key, rows in feedback.items()}, ended)
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),
@@ -216,15 +273,15 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
             "_final_info": ended.copy(),
         }
 
-    def _checked_actions(self, actions: Any) -> Indices:
-        array, count = np.asarray(actions), self.game.shape[self.player]
+    def _checked_indices(self, kind: str, values: Any, count: int) -> Indices:
+        array = np.asarray(values)
         if array.shape != (self.num_envs,) or array.dtype.kind not in "iu":
-            raise ValueError(f"actions must be {self.num_envs} integers, not {reprlib.repr(actions)}")
+            raise ValueError(f"{kind}s must be {self.num_envs} integers, not {reprlib.repr(values)}")
         indices = array.astype(np.intp, copy=False)
-        # Read as unsigned, a negative action is a huge one, so one pass finds both faults.
+        # Read as unsigned, a negative number is a huge one, so one pass finds both faults.
         if indices.view(np.uintp).max() >= count:
             wrong = ((array < 0) | (array >= count)).argmax()
-            discrete_index(f"the action in copy {wrong}", array[wrong].item(), count)
+            discrete_index(f"the {kind} in copy {wrong}", array[wrong].item(), count)
         return indices
 
     def _checked_mask(self, mask: Any) -> Flags:
@@ -236,5 +293,13 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         return chosen
 
 
-def _info(feedback: Floats | None, present: Flags) -> Info:
-    return {} if feedback is None else {"action_rewards": feedback, "_action_rewards": present}
+def _clear(chosen: Flags, *arrays: NDArray[Any]) -> None:
+    for array in arrays:
+        array[chosen] = 0
+
+
+def _info(feedback: Feedback, present: Flags) -> Info:
+    info: Info = {}
+    for key, rows in feedback.items():
+        info[key], info[f"_{key}"] = rows, present.copy()
+    return info

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from faq_env.games.values import Value
-from faq_env.support.arrays import Floats, Indices, PerPlayer, frozen
+from faq_env.support.arrays import Floats, Indices, PerPlayer, frozen, thresholds
 from faq_env.support.checks import discrete_index, distributions, finite_array, one_of
 
 # The label of an observation that tells a player nothing.
@@ -63,6 +63,8 @@ class AnyGame(Value):
     benchmarks: Benchmarks | None = None
     # Whether policies have an observation axis, as they do even in a StochasticGame of one state.
     has_states = True
+    # None stands for the uniform distribution.
+    _initial: Floats | None = None
 
     @property
     def players(self) -> int:
@@ -87,14 +89,15 @@ class AnyGame(Value):
         return tuple(zip(self.observation_counts, self.shape, strict=True))
 
     @property
-    @abstractmethod
-    def states(self) -> int:
-        """The number of states."""
+    def initial(self) -> Floats:
+        """The chance that play begins in each state."""
+        # A view of one number, since a repeated game can have millions of states.
+        return np.broadcast_to(1 / self.states, self.states) if self._initial is None else self._initial
 
     @property
     @abstractmethod
-    def initial(self) -> Floats:
-        """The chance that play begins in each state."""
+    def states(self) -> int:
+        """The number of states."""
 
     @property
     @abstractmethod
@@ -122,6 +125,16 @@ class AnyGame(Value):
     def outcomes(self, states: ArrayLike, cells: ArrayLike) -> Outcomes:
         """What can follow these joint actions in these states. The two arrays are broadcast together."""
 
+    def first_states(self, draws: ArrayLike) -> Indices:
+        """The states in which play begins, for uniform numbers from [0, 1)."""
+        if self._initial is None:
+            return np.multiply(draws, self.states).astype(np.intp)
+        return self._initial_thresholds.searchsorted(np.asarray(draws), side="right")
+
+    @cached_property
+    def _initial_thresholds(self) -> Floats:
+        return thresholds(self.initial)
+
     def __hash__(self) -> int:
         return hash((self.name, self.actions))
 
@@ -136,19 +149,12 @@ class NeedsNoStatesError(ValueError, AttributeError):
 class GameWithStates(AnyGame):
     """A game that no single payoff table describes."""
 
-    _initial: Floats | None
-
     @property
     def payoffs(self) -> NoReturn:
         raise NeedsNoStatesError(self)
 
-    @property
-    def initial(self) -> Floats:
-        # A view of one number, since a repeated game can have millions of states.
-        return np.broadcast_to(1 / self.states, self.states) if self._initial is None else self._initial
-
     def _checked_initial(self, initial: Any) -> Floats | None:
-        """A distribution, from one or from a state's number or label. None stands for the uniform one."""
+        """A distribution, from one or from a state's number or label, or None if it is uniform."""
         if initial is None:
             return None
         if isinstance(initial, str):

@@ -101,10 +101,6 @@ class Game(AnyGame):
         return 1
 
     @property
-    def initial(self) -> Floats:
-        return np.ones(1)
-
-    @property
     def observation_counts(self) -> tuple[int, ...]:
         return (1,) * self.players
 

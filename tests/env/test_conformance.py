@@ -15,20 +15,24 @@ from faq_agents import FAQAgent
 from faq_env.envs.registration import environment_id
 from tests.support import game_of_shape
 
-TABLES = {name: game for name, game in faq_env.CATALOGUE.items() if not game.has_states}
+STATES = [faq_env.repeated("prisoners_dilemma"), faq_env.repeated("public_goods", 0)]
 
 
-@pytest.fixture(params=[*TABLES.values(), game_of_shape((2, 3))], ids=lambda game: game.name)
+@pytest.fixture(
+    params=[*faq_env.CATALOGUE.values(), game_of_shape((2, 3)), *STATES], ids=lambda game: game.name
+)
 def game(request):
     return request.param
 
 
-@pytest.fixture(params=[{}, {"one_shot": True, "full_feedback": True}], ids=["repeated", "one shot"])
+@pytest.fixture(
+    params=[{}, {"one_shot": True, "full_feedback": True, "one_hot": True}], ids=["repeated", "one shot"]
+)
 def options(request):
     return request.param
 
 
-@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("name", faq_env.CATALOGUE)
 def test_every_registry_makes_each_catalogue_game_by_both_ids(name):
     for env_id, arguments in ((environment_id(name), {}), ("faq/MatrixGame-v0", {"game": name})):
         made = [

@@ -279,7 +279,7 @@ def test_without_autoreset_an_ended_copy_must_be_reset():
         ({"opponents": Cycler(2)}, TypeError, "opponents must list"),
         ({"opponents": [[0.5, 0.6]]}, ValueError, "seat 1 must sum to 1"),
         ({"opponents": [[[0.5, 0.5]]]}, ValueError, "one vector"),
-        ({"opponents": ["random"]}, TypeError, "a policy, or an agent"),
+        ({"opponents": [object()]}, TypeError, "a policy, or an agent"),
         ({"game": "shapley", "opponents": [q_learner()]}, ValueError, r"action space Discrete\(3\)"),
         ({"one_shot": "false"}, TypeError, "one_shot must be True or False"),
     ],

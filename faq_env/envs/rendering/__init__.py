@@ -1,0 +1,1 @@
+"""The last round, as text or as a picture."""
