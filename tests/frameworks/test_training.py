@@ -24,3 +24,14 @@ def test_both_players_learn_to_defect(framework, tmp_path, monkeypatch):
     assert defection[:, 0].max() < 0.75
     assert defection[:, -1].min() > 0.95
     assert imread(tmp_path / "results" / framework / "overlay.png").std() > 0.05
+
+
+def test_ppo_learns_to_cooperate_against_tit_for_tat():
+    script = ROOT / "scripts/train_against_tit_for_tat.py"
+    printed = subprocess.run(
+        [sys.executable, script], check=True, timeout=600, capture_output=True, text=True
+    )
+    cooperation = {line.split()[1]: float(line.split()[-1]) for line in printed.stdout.splitlines()}
+    assert cooperation["CC"] > 0.95
+    # From every other state it finds its way back.
+    assert min(cooperation[state] for state in ("CD", "DC", "DD")) > 0.5
