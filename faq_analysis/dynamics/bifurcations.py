@@ -20,6 +20,7 @@ from faq_analysis.dynamics.parameter_ranges import (
 from faq_analysis.listing import counted, player_headings, policy_cells, report
 from faq_analysis.numerics.continuation import Curve, logits_of, to_point
 from faq_analysis.numerics.integration import rising
+from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_analysis.rest_points.points import IncompleteWarning
 from faq_analysis.rest_points.stability.nearby_paths import FROM_PATHS, stability_from_paths
 from faq_analysis.rest_points.stability.spectrum import Eigenvalues, Stability
@@ -86,6 +87,7 @@ class Bifurcation:
         return report(f"{counts} for {self.parameter} from {low:g} to {high:g}", rows, self.notes)
 
 
+@keeping_ctrl_c()
 def bifurcation(
     model: Model,
     parameter: str,
@@ -127,7 +129,7 @@ def bifurcation(
     branches = survey.branches(low, high)
     if survey.lacks_branches:
         note = "The diagram is incomplete: some rest points could not be found or followed."
-        warnings.warn(f"Bifurcations of {model.game!r}. {note}", IncompleteWarning, stacklevel=2)
+        warnings.warn(f"Bifurcations of {model.game!r}. {note}", IncompleteWarning, stacklevel=3)
         survey.notes = {note}
     progress(1.0)
     notes = tuple(sorted(survey.notes))

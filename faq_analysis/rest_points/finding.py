@@ -12,6 +12,7 @@ from faq_analysis.listing import counted, in_order
 from faq_analysis.logit.equation import LogitEquation
 from faq_analysis.logit.search import Roots, Tally, find_roots, symmetric_roots
 from faq_analysis.nash.equilibria import nash_equilibria
+from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_analysis.rest_points.any_velocity import search_rest_points
 from faq_analysis.rest_points.face_search import FacePoints
 from faq_analysis.rest_points.faces import face_points
@@ -46,6 +47,7 @@ class Places:
         return not self.notes
 
 
+@keeping_ctrl_c()
 def flow_rest_points(flow: Flow, symmetric: bool = False) -> RestPoints:
     flow.check_constant()
     if true_or_false("symmetric", symmetric) and not flow.is_symmetric:
@@ -60,7 +62,7 @@ def flow_rest_points(flow: Flow, symmetric: bool = False) -> RestPoints:
         found[symmetric] = _with_stability(field, places, symmetric), places.missing
     points, missing = found[symmetric]
     if missing:
-        warnings.warn(f"Rest points of {flow.game!r}. {points.notes[0]}", IncompleteWarning, stacklevel=3)
+        warnings.warn(f"Rest points of {flow.game!r}. {points.notes[0]}", IncompleteWarning, stacklevel=4)
     return copy.deepcopy(points)
 
 

@@ -1,3 +1,5 @@
+import ctypes
+import signal
 import threading
 
 import numpy as np
@@ -5,6 +7,7 @@ import pytest
 
 from faq_analysis import Replicator, ReplicatorEntropy, basins, bifurcation, lyapunov_exponents
 from faq_analysis.numerics import solvers
+from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_env.support.progress import watched_by
 from tests.support import game_of_shape
 
@@ -50,6 +53,15 @@ def test_progress_rises_in_many_steps_from_zero_to_one(work):
     work(ReplicatorEntropy("stag_hunt"), shares.append)
     assert (shares[0], shares[-1], shares) == (0, 1, sorted(shares))
     assert len(set(shares)) > 10
+
+
+def test_ctrl_c_inside_a_callback_from_c_is_not_lost():
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt), keeping_ctrl_c():
+            ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def test_a_thread_that_waits_for_the_solver_can_be_stopped():
