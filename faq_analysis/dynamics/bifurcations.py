@@ -127,6 +127,9 @@ def bifurcation(
     if between is None and values:
         low, high = max(low, values[0] / BELOW), min(high, values[-1] * ABOVE)
     branches = survey.branches(low, high)
+    if between is not None and min(between) < low:
+        survey.notes.add(f"The branches begin at {low:g}, as they have no logits at 0.")
+        low = 0.0
     if survey.lacks_branches:
         note = "The diagram is incomplete: some rest points could not be found or followed."
         warnings.warn(f"Bifurcations of {model.game!r}. {note}", IncompleteWarning, stacklevel=3)

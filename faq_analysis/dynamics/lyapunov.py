@@ -23,7 +23,7 @@ STRETCH = 3.0
 # By default a path is followed for this many of the flow's shortest times, or of its longest if that is more.
 SHORTEST_TIMES, LONGEST_TIMES = 20_000, 1000
 # First it gets this many of the longest to come to rest, to within AT_REST.
-SETTLING_TIMES, AT_REST = 100, 1e-7
+SETTLING_TIMES, AT_REST = 100, 1e-6
 # A displacement that shrinks past measure within this share of the shortest time has vanished altogether.
 SUDDEN = 0.05
 
@@ -90,7 +90,7 @@ def _settle(
     """Where the path is once it has forgotten its start and, if it rests there, its exponents."""
     # No period is likely to divide both gaps.
     times = SETTLING_TIMES * field.longest_time * np.array([0.7, 0.9 - np.pi / 100, 1])
-    path = field.follow(coordinates[None], times, tolerance=AT_REST / 100, progress=progress)[0]
+    path = field.follow(coordinates[None], times, tolerance=AT_REST / 10_000, progress=progress)[0]
     moved = np.ptp(path @ field.directions.T, axis=0) / (1 + abs(path[-1] @ field.directions.T))
     if field.is_smooth and (moved < AT_REST).all():
         return path[-1], np.linalg.eigvals(field.jacobian(path[-1])).real.astype(np.float64)

@@ -26,6 +26,8 @@ from faq_env.support.checks import discrete_index, number_in, one_of
 MEAN_FIELD_INTERVALS = {"temperature": "(0, inf)", "gamma": "[0, 1)"}
 TEMPERATURES = ("temperature", "entropy")
 LEAST_STEPS = 80
+# Logits have no limit as the entropy falls to 0, so branches begin at this share of the range.
+NEARLY_ZERO = 1e-3
 # A branch has many chances to be found, so each search can be lighter than a lone one.
 LOGIT_EFFORT, VELOCITY_EFFORT = 0.1, 0.25
 # The log probability below which a curve whose parameter has stalled has left its face; and any curve has.
@@ -174,7 +176,7 @@ class AnyRange(ParameterRange):
         step = any_velocity.STEP * (1 if inside < self.continuation.end / 2 else -1)
         drift = (any_velocity.growth(self.field_at(inside + step), logits, speeds) - errors) / step
         errors += played * drift * (place - inside)
-        # Σ x_i · growth_i is always 0, which leaves room for the equation Σ x_i = 1.
+        # A player's growth always sums to 0, which leaves room for the equation Σ x_i = 1.
         weights = np.exp(logits)
         errors += played * (1 - field.totals(weights))
         jacobian -= field.rewards.same_player * weights
@@ -207,6 +209,8 @@ def parameter_range(model: Model, parameter: str, between: Any, player: int | No
     low, high = (number_in("between", end, interval) for end in between)
     if not low < high:
         raise ValueError(message)
+    if is_temperature and low == 0:
+        low = high * NEARLY_ZERO
     arguments = model, parameter, (low, high), player
     if is_temperature:
         heated = TemperatureRange(*arguments)

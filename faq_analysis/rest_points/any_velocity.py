@@ -50,11 +50,13 @@ def search_rest_points(field: PolicyField, symmetric: bool = False, effort: floa
 def growth(field: PolicyField, logits: Floats, speeds: Floats) -> Floats:
     """What vanishes at rest, over `speeds`: ẋ_i / x_i for an action in play, and ẋ_i for any other.
 
-    ẋ itself would vanish on the way to any corner of a flow like the replicator.
+    ẋ itself would vanish on the way to any corner of a flow like the replicator. The mean over the actions
+    in play is taken off, which leaves the same zeros and fewer false minima.
     """
     played = logits > ABSENT / 2
     policies = np.where(played, np.maximum(field.layout.softmax(logits), RARE**1.5), 0)
-    return field.velocity(policies) / np.where(played, policies, 1) / speeds
+    rates = field.velocity_to_search(policies) / np.where(played, policies, 1) / speeds
+    return rates - played * field.totals(played * rates) / field.totals(played * 1.0)
 
 
 def linearised_growth(field: PolicyField, logits: Floats, speeds: Floats) -> tuple[Floats, Floats]:
@@ -79,7 +81,7 @@ def _repels_without_bound(field: PolicyField, point: Floats) -> bool:
     if not field.in_logits:
         return False
     policies = np.maximum(point, [[RARE], [np.sqrt(RARE)]])
-    rarer, rare = field.velocity(policies) / policies
+    rarer, rare = field.velocity_to_search(policies) / policies
     return bool((rarer - rare > 1e-6 * field.speeds).any())
 
 

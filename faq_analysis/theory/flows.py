@@ -301,5 +301,5 @@ class VelocityFlow(Flow):
             rows = [self._function(x, u, **keywords) for x, u in pairs]
             if np.shape(rows[0]) != (count := self.game.shape[player],):
                 raise ValueError(f"velocity must return {count} numbers, one per action, not {rows[0]!r}")
-            velocities[:, actions] = np.multiply(rows, value_at(self.rate[player], time))
+            velocities[:, actions] = np.array(rows) * value_at(self.rate[player], time)
         return velocities

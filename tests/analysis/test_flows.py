@@ -94,7 +94,7 @@ def test_leading_axes_broadcast():
     generator = np.random.default_rng(0)
     x, y = generator.dirichlet([1, 1], (4, 1)), generator.dirichlet([1, 1, 1], 5)
     velocity = flow.velocity([x, y])
-    assert [own.shape for own in velocity] == [(4, 5, 2), (4, 5, 3)]
+    assert [each.shape for each in velocity] == [(4, 5, 2), (4, 5, 3)]
     assert velocity[1][2, 3] == pytest.approx(flow.velocity([x[2, 0], y[3]])[1])
 
 

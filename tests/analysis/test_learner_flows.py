@@ -183,6 +183,20 @@ def test_the_stag_hunts_fold_is_every_logit_learners(flow, parameter):
     assert bifurcation(flow, parameter).critical_values == pytest.approx([0.2786296], abs=1e-6)
 
 
+def test_the_entropy_may_run_from_zero():
+    diagram = bifurcation(SoftmaxGradient("stag_hunt"), "entropy", (0, 1))
+    assert (diagram.between, len(diagram.branches)) == ((0, 1), 3)
+    assert diagram.critical_values == pytest.approx([0.2786296], abs=1e-6)
+
+
+def test_only_one_player_may_have_entropy():
+    points = SoftmaxGradient("stag_hunt", entropy=[0, 0.2]).rest_points()
+    assert [point.stability for point in points] == ["stable", "unstable", "stable"]
+    # Against a pure policy, the other's odds are exp(advantage / entropy).
+    odds = [np.divide(*point.policies[1]) for point in points]
+    assert odds == pytest.approx([np.exp(-15), 3, np.exp(5)], rel=1e-6)
+
+
 def test_a_rate_or_a_lose_factor_moves_no_point():
     (branch,) = bifurcation(GradientAscent("matching_pennies"), "lose_factor", (1, 4)).branches
     assert (branch.stability, np.ptp(branch.policies[0])) == ("stable", 0)
@@ -195,6 +209,11 @@ def test_exponents_on_the_boundary():
     # Near mutual defection ẋ = −x / 2.
     exponents = lyapunov_exponents(WeightedPolicy("prisoners_dilemma"), (0.6, 0.4))
     assert exponents == pytest.approx([-0.5, -0.5], abs=1e-3)
+
+
+def test_wolfs_exponents_are_the_rate_at_which_its_circles_shrink():
+    exponents = lyapunov_exponents(GradientAscent("matching_pennies", lose_factor=4), (0.6, 0.4), time=60)
+    assert exponents == pytest.approx([-np.log(4) / (np.pi / 4)] * 2, rel=0.05)
 
 
 def test_a_curve_is_evenly_spaced_along_the_path():

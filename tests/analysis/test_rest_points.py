@@ -126,7 +126,7 @@ def test_eigenvalues_are_those_of_the_velocitys_finite_differences(game, lenienc
                 continue
             for action in free:
                 move = 1e-6 * np.eye(len(here))[action]
-                move[max(own.start for own in flow.layout.slices if own.start < action)] = -1e-6
+                move[flow.layout.offsets[flow.layout.owners[action]]] = -1e-6
                 ends = np.concatenate(flow.velocity(flow.layout.split(here + np.outer([1, -1], move))), -1)
                 columns.append((ends[0] - ends[1])[free] / 2e-6)
             np.testing.assert_allclose(np.poly(point.eigenvalues), np.poly(columns), rtol=1e-5, atol=1e-6)
@@ -136,7 +136,7 @@ def test_eigenvalues_are_those_of_the_velocitys_finite_differences(game, lenienc
 def test_shifting_payoffs_and_renaming_actions_and_players_only_renames_the_points(game, seed, leniency):
     generator = np.random.default_rng(seed)
     seats, orders = generator.permutation(game.players), [generator.permutation(n) for n in game.shape]
-    tables = [own[np.ix_(*orders)] + generator.uniform(-1e3, 1e3) for own in game.payoffs]
+    tables = [table[np.ix_(*orders)] + generator.uniform(-1e3, 1e3) for table in game.payoffs]
     renamed = Game([tables[seat].transpose(seats) for seat in seats])
     each = 0.05 * np.arange(1, game.players + 1)
     flow = ReplicatorEntropy(game, each, leniency=leniency)

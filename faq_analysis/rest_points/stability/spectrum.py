@@ -58,7 +58,8 @@ def _graded_eigenvalues(jacobian: Floats, rates: Floats) -> Eigenvalues:
     if len(rates) > 1 and rates[0] > WIDEST_RANGE * rates[-1] > 0:
         cut = int(np.diff(np.log(rates)).argmin()) + 1
         (fast, on_fast), (on_slow, slow) = (np.hsplit(rows, [cut]) for rows in np.vsplit(jacobian, [cut]))
-        sizes, following = rates[:cut, None], np.zeros(on_fast.shape)
+        sizes = rates[:cut, None]
+        following: NDArray[np.floating] = np.zeros(on_fast.shape)
         with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
             for _ in range(MOST_REFINEMENTS):
                 previous, reduced = following, slow + on_slow @ following

@@ -17,8 +17,6 @@ from faq_env.support.layout import Layout
 from faq_env.support.progress import Progress
 
 TOLERANCE = 1e-11
-# The size of a displacement that counts as infinitesimal.
-NUDGE = 1e-5
 # A figure shows a path for this many of the flow's slowest times.
 FIGURE_TIMES = 40
 
@@ -40,6 +38,8 @@ class VectorField(ABC):
     # False if the rates may have kinks. Each start then slows a whole batch, and a Jacobian says little.
     is_smooth = True
     loosest_tolerance = 1e-8
+    # The size of a displacement that counts as infinitesimal.
+    nudge = 1e-5
 
     @abstractmethod
     def arguments_at(self, time: float) -> tuple[Any, ...]: ...
@@ -104,15 +104,15 @@ class VectorField(ABC):
 
     def jacobian(self, coordinates: Floats) -> Floats:
         """The slopes of the rates at one point, with a row and a column for each of the `directions`."""
-        nudges = NUDGE * self.directions
+        nudges = self.nudge * self.directions
         changes = self.rates_at(coordinates + nudges) - self.rates_at(coordinates - nudges)
-        return self.directions @ changes.T / (2 * NUDGE)
+        return self.directions @ changes.T / (2 * self.nudge)
 
     def carry(self, coordinates: Floats, displacements: Floats, span: float) -> tuple[Floats, Floats]:
         """Where a point is after the time `span`, and what has become of small displacements from it."""
-        starts = np.vstack([coordinates, coordinates + NUDGE * displacements])
+        starts = np.vstack([coordinates, coordinates + self.nudge * displacements])
         ends = self.follow(starts, np.array([span]))[:, 0]
-        return ends[0], (ends[1:] - ends[0]) / NUDGE
+        return ends[0], (ends[1:] - ends[0]) / self.nudge
 
 
 class PolicyField(VectorField):
@@ -159,11 +159,15 @@ class PolicyField(VectorField):
         rates = self.rates_at(self.to_coordinates(policies), time)
         return policies * (rates - self.totals(policies * rates)) if self.in_logits else rates
 
+    def velocity_to_search(self, policies: Floats) -> Floats:
+        """ẋ, or a velocity with the same zeros that shows them better."""
+        return self.velocity(policies)
+
     def carry(self, coordinates: Floats, displacements: Floats, span: float) -> tuple[Floats, Floats]:
-        if self.in_logits or coordinates.min() >= NUDGE:
+        if self.in_logits or coordinates.min() >= self.nudge:
             return super().carry(coordinates, displacements, span)
         # On the boundary some displacements would leave the simplex, so they start from a point just inside.
-        inside = self.to_policies(np.maximum(coordinates, 0) + 2 * NUDGE)
+        inside = self.to_policies(np.maximum(coordinates, 0) + 2 * self.nudge)
         moved = self.follow(coordinates[None], np.array([span]))[0, 0]
         return moved, super().carry(inside, displacements, span)[1]
 

@@ -38,6 +38,10 @@ class SoftmaxGradientField(PolicyField):
     def arguments_at(self, time: float) -> tuple[Any, ...]:
         return self.per_action("rate", time), self.per_action("entropy", time), *self.rewards.tables
 
+    def velocity_to_search(self, policies: Floats) -> Floats:
+        """θ̇, as ẋ has the square of a rare action's probability for a factor."""
+        return self.rates_at(self.to_coordinates(policies))
+
     @cached_property
     def speeds(self) -> Floats:
         # The factor x_i makes this flow slower than the replicator, the more so with more actions.
@@ -75,6 +79,8 @@ class AscentField(PolicyField):
     ) -> None:
         super().__init__(rewards, **parameters)
         self._nash, self._weighted = np.zeros(self.layout.size) if nash is None else nash, weighted
+        if nash is not None:
+            self.nudge = 1000 * BLUR
         # With more actions, the weights can balance two that both beat the mean but do not tie.
         self.rests_at = None if weighted and max(self.layout.shape) > 2 else "nash"
 
