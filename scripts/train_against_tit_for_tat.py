@@ -9,7 +9,7 @@ from stable_baselines3 import PPO
 
 import faq_env
 
-ROUNDS = 8_192
+ROUNDS = 4_096
 
 game = faq_env.repeated("prisoners_dilemma", memory=1)
 env = gymnasium.make("faq/MatrixGame-v0", game=game, opponents=["tit_for_tat"], one_hot=True, max_cycles=16)

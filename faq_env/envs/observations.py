@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box, Discrete, Space
 from numpy.typing import NDArray
 
 from faq_env.games.any_game import AnyGame
@@ -37,9 +37,9 @@ def observation_space(game: AnyGame, player: int, one_hot: bool) -> Box | Discre
     return one_hot_space(count) if one_hot else Discrete(count)
 
 
-def encode(space: Box | Discrete, numbers: Any) -> Observation:
+def encode(space: Space[Any], numbers: Any) -> Observation:
     """A number as a member of the space, or an array of numbers as a batch of them."""
-    if isinstance(space, Discrete):
+    if not isinstance(space, Box):
         return np.int64(numbers)
     vectors: NDArray[np.float32] = np.zeros((np.size(numbers), *space.shape), np.float32)
     vectors[np.arange(len(vectors)), numbers] = 1

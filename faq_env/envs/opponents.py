@@ -94,10 +94,8 @@ def needs_action_rewards(learner: Learner) -> bool:
 
 def teach(learner: Learner, step: tuple[Any, int, float, bool, Any], feedback: Feedback) -> None:
     """Let an opponent learn from a round. `step` holds the arguments that every `update` takes."""
-    if needs_action_rewards(learner):
-        learner.update(*step, **feedback)
-    else:
-        learner.update(*step)
+    extra: dict[str, Any] = feedback if needs_action_rewards(learner) else {}
+    learner.update(*step, **extra)
 
 
 def _checked_opponent(game: AnyGame, seat: int, opponent: Any) -> Learner | Floats:

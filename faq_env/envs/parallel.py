@@ -173,11 +173,10 @@ class MatrixGameEnv(EpisodeLength, ParallelEnv):
         terminated = self.one_shot
         truncated = self._rounds >= self._max_cycles and not terminated
 
-        observations, rewards = {}, {}
-        infos: Infos = {}
         if self._table is None:
             observations, rewards, infos = self._change_state(cell)
         else:
+            observations, rewards, infos = {}, {}, {}
             for agent, seat, payoffs in self._players:
                 observations[agent] = seat.copy()
                 rewards[agent] = payoffs.item(cell)

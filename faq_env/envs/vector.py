@@ -148,7 +148,7 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         learner_actions = self._checked_indices("action", actions, self.game.shape[self.player])
         # A copy whose episode has ended spends this step on its reset, and plays no round.
         resetting = self._ended
-        any_resetting = resetting.any()
+        any_resetting = np.count_nonzero(resetting) > 0
         if any_resetting and self.autoreset_mode is AutoresetMode.DISABLED:
             raise RuntimeError(
                 f"the episode of copy {resetting.argmax()} has ended: "

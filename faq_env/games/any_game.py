@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from faq_env.games.values import Value
 from faq_env.support.arrays import Floats, Indices, PerPlayer, frozen, thresholds
-from faq_env.support.checks import discrete_index, distributions, finite_array, one_of
+from faq_env.support.checks import discrete_index, distributions, finite_array
 
 # The label of an observation that tells a player nothing.
 ALWAYS = "always"
+MOST_STATES_BY_LABEL = 100_000
 BENCHMARKS = ("nash_values", "nash_profits", "monopoly_values", "monopoly_profits")
 
 
@@ -158,8 +159,7 @@ class GameWithStates(AnyGame):
         if initial is None:
             return None
         if isinstance(initial, str):
-            labels = [self.state_label(state) for state in range(self.states)]
-            initial = labels.index(one_of("initial state", initial, labels))
+            initial = self._state_called(initial)
         if isinstance(initial, numbers.Integral):
             initial = np.arange(self.states) == discrete_index("the initial state", initial, self.states)
         chances = finite_array("initial", initial)
@@ -170,6 +170,15 @@ class GameWithStates(AnyGame):
             )
         chances = distributions("initial", chances)
         return None if (chances == 1 / self.states).all() else frozen(chances)
+
+    def _state_called(self, label: str) -> int:
+        if self.states > MOST_STATES_BY_LABEL:
+            raise ValueError(f"with {self._states_text()}, initial must be a state's number, not {label!r}")
+        for state in range(self.states):
+            if self.state_label(state) == label:
+                return state
+        examples = ", ".join(repr(self.state_label(state)) for state in range(min(self.states, 4)))
+        raise ValueError(f"unknown initial state {label!r}. The first labels are {examples}")
 
     def _states_text(self) -> str:
         return "1 state" if self.states == 1 else f"{self.states:,} states"

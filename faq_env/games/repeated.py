@@ -13,6 +13,7 @@ from faq_env.games.any_game import ALWAYS, GameWithStates, Outcomes
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, Indices
 from faq_env.support.checks import per_player, whole_number
+from faq_env.support.machine import check_ram
 
 # Of all the players' (observation, action) tables together. Three firms, 15 prices and memory 2 need half.
 MAX_TABLE_ENTRIES = 1_000_000_000
@@ -62,6 +63,7 @@ class RepeatedGame(GameWithStates):
 
     def history(self, states: ArrayLike, rounds: int) -> Indices:
         """The last `rounds` joint actions of states or observations, oldest first: (…, round, player)."""
+        check_ram(2 * np.size(states) * rounds * self.players, "the histories", "use a shorter memory")
         cells = np.asarray(states)[..., None] // self.cells ** np.arange(rounds)[::-1] % self.cells
         return np.stack(np.unravel_index(cells, self.shape), axis=-1)
 

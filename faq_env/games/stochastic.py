@@ -95,7 +95,10 @@ class StochasticGame(GameWithStates):
         return self.observations[player][np.asarray(states, np.intp)]
 
     def outcomes(self, states: ArrayLike, cells: ArrayLike) -> Outcomes:
-        place = (np.asarray(states, np.intp), *np.unravel_index(np.asarray(cells, np.intp), self.shape))
+        place: tuple[Any, ...] = (
+            np.asarray(states, np.intp),
+            *np.unravel_index(np.asarray(cells, np.intp), self.shape),
+        )
         chances = self.transitions[place]
         rewards = np.broadcast_to(self.rewards[:, *place], (self.players, *chances.shape))
         return Outcomes(np.broadcast_to(np.arange(self.states), chances.shape), chances, rewards)

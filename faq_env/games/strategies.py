@@ -62,7 +62,7 @@ def strategy(game: AnyGame, name: str, player: int = 0) -> Floats:
             f"{name} needs a memory of {needed} or more, which player {player} lacks in {game!r}: "
             f"use repeated(game, memory={needed})"
         )
-    others = np.delete(cooperated, player, axis=-1).all(axis=-1)
+    others = np.logical_and.reduce(np.delete(cooperated, player, axis=-1), axis=-1)
     policy = np.empty(game.policy_shapes[player])
     policy[..., 0] = cooperates(cooperated[..., player], others)
     policy[..., 1] = 1 - policy[..., 0]

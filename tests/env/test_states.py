@@ -139,6 +139,11 @@ REWARDS, EVEN = np.zeros((2, 2, 2, 3)), np.full((2, 2, 3, 2), 0.5)
         (lambda: StochasticGame(REWARDS, EVEN, state_labels=["a"]), "each of 2 states"),
         (lambda: repeated("chicken", 20), r"memory of 20 .* 1.10e\+12 states"),
         (lambda: repeated("chicken", 10**9), r"10\^602,059,991 states"),
+        (lambda: repeated("chicken", initial="CC"), "labels are 'SS', 'SD'"),
+        (
+            lambda: repeated("chicken", 12, initial="SS"),
+            "16,777,216 states, initial must be a state's number",
+        ),
         (lambda: repeated("chicken", -1), "at least 0"),
         (lambda: repeated("chicken", [1, 1, 1]), "each of 2 players"),
         (lambda: Game(PRICED.payoffs, action_values=[1, 2]), r"lengths \[2, 3\]"),
