@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from hypothesis import strategies as st
 
-from faq_agents import Agent, Rule
+from faq_agents import Agent, LearningRule, Rule
 from faq_env import Game
 
 ROOT = Path(__file__).parents[1]
@@ -20,6 +20,22 @@ class SquareRoot(Rule):
     @staticmethod
     def step_size(probability, alpha, floor):
         return alpha / max(probability, floor) ** 0.5
+
+
+@dataclasses.dataclass(frozen=True)
+class RothErev(LearningRule):
+    forgetting: float = 1e-4
+
+    slots = ("propensities",)
+
+    def start(self, policy):
+        return policy / self.forgetting
+
+    def policy(self, propensities):
+        return propensities / propensities.sum()
+
+    def update(self, propensities, played, reward):
+        return (1 - self.forgetting) * propensities + played * reward
 
 
 def game_of_shape(shape, seed=0):

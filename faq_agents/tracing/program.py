@@ -26,19 +26,14 @@ class Program:
         self._seen = with_schedules_read(rule, lambda schedule: self._leaf("schedule", schedule))
         (policy,) = self._traced("policy", lambda returned: [returned])
         slots = self._traced("update", lambda returned: new_slots(rule, "update", returned).values())
-        changed = {
-            block: node
-            for block, node in enumerate(slots, FIRST_SLOT)
-            if node != self._input(block, per_action=True).node
-        }
-        results = {"policy": {POLICY: policy}, "update": changed}
+        results = self._tasks(policy, slots)
 
         nodes = self._graph.nodes
         places = [place for place, node in enumerate(nodes) if node.operation in ("constant", "schedule")]
         details: list[Any] = [nodes[place].detail for place in places]
         self.arguments: list[Parameter] = [float(each) if isinstance(each, str) else each for each in details]
         constants = {place: count for count, place in enumerate(places)}
-        free = FIRST_SLOT + len(slots)
+        free = max(FIRST_SLOT + len(slots), *(block + 1 for each in results.values() for block in each))
         loops = {task: Loops(self._graph, each, constants, HEAD, free) for task, each in results.items()}
         self.lines = {task: tuple(each.lines) for task, each in loops.items()}
         self.size = HEAD + actions * max(each.blocks for each in loops.values())
@@ -46,6 +41,15 @@ class Program:
     def rows(self, block: int, first: int = 0) -> slice:
         """Where a block lies, if the program's array begins at the row `first`."""
         return slice(first + HEAD + block * self.actions, first + HEAD + (block + 1) * self.actions)
+
+    def _tasks(self, policy: int, slots: list[int]) -> dict[str, dict[int, int]]:
+        """For each task, the node that it writes to each block."""
+        changed = {
+            block: node
+            for block, node in enumerate(slots, FIRST_SLOT)
+            if node != self._input(block, per_action=True).node
+        }
+        return {"policy": {POLICY: policy}, "update": changed}
 
     def _traced(self, name: str, as_results: Callable[[Any], Any]) -> list[int]:
         method = for_stand_ins(getattr(self._seen, name))

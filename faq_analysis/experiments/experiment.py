@@ -23,7 +23,7 @@ from faq_analysis.experiments.simulation_settings import (
 )
 from faq_analysis.measures.actual_play import final_play
 from faq_analysis.measures.fitting import FIT_COLUMNS, fit
-from faq_analysis.theory.implied import why_no_flow
+from faq_analysis.theory.implied import why_no_fit
 from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.games.game import Game
 from faq_env.support.checks import one_of
@@ -80,7 +80,7 @@ class Experiment(SimulationSettings):
     def measure(self, recording: Recording) -> dict[str, list[float]]:
         """A number for each start in each of the `columns`, from the recording that `run` gave."""
         values = np.full((len(FIT_COLUMNS), recording.starts), np.nan)
-        if not why_no_flow(self.rules):
+        if not why_no_fit(self.rules, self.game):
             values = fit(recording)[list(FIT_COLUMNS)].to_numpy().T
         if self.count_play:
             values = np.concatenate([values, *final_play(recording)])

@@ -17,7 +17,7 @@ from faq_analysis.plots.canvas.style import figure_of
 from faq_analysis.plots.earnings import plot_regret, plot_rewards
 from faq_analysis.plots.overlays import overlay
 from faq_analysis.plots.time_series import plot_time_series
-from faq_analysis.theory.implied import why_no_flow, why_no_mean_field
+from faq_analysis.theory.implied import why_no_fit, why_no_mean_field
 
 RECORDING_FILE = "recording.npz"
 TIME_SERIES_FILE = "time_series.png"
@@ -37,7 +37,7 @@ class FigureChoices:
             raise ValueError("--time-averaged needs a recording that was made with --count-play")
         if self.mean_field and self.time_averaged:
             raise ValueError("--mean-field predicts policies, not --time-averaged play")
-        if self.mean_field and (cause := why_no_mean_field(experiment.rules)):
+        if self.mean_field and (cause := why_no_mean_field(experiment.rules, experiment.game)):
             raise ValueError(f"--mean-field predicts nothing here: {cause}")
 
 
@@ -64,7 +64,11 @@ class RunOutputs:
         files = [
             (RECORDING_FILE, True, lambda recording: recording),
             ("overlay.png", True, draw_overlay),
-            ("fit.csv", not why_no_flow(experiment.rules), lambda recording: fit(recording).reset_index()),
+            (
+                "fit.csv",
+                not why_no_fit(experiment.rules, experiment.game),
+                lambda recording: fit(recording).reset_index(),
+            ),
             (TIME_SERIES_FILE, choices.time_series, plot_time_series),
             ("play.csv", experiment.count_play, play_table),
             ("rewards.png", experiment.count_play, plot_rewards),

@@ -3,21 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from faq_agents import FAQ, Recording
+from faq_agents import FAQ, Recording, Rule
 from faq_agents.runs.steps import Steps
 from faq_analysis.measures.distances import distance_to_curve, squared_distance
 from faq_analysis.measures.recorded_flow import flow_for
 from faq_analysis.theory.curves import trace
 from faq_analysis.theory.flows import Flow
-from faq_analysis.theory.implied import why_no_flow, why_no_mean_field
-from faq_analysis.theory.mean_field import MeanField, Prediction
+from faq_analysis.theory.implied import why_no_fit, why_no_mean_field
+from faq_analysis.theory.mean_field import MeanField, Prediction, predict_from_slots
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.layout import join
 
 FIT_COLUMNS = ("rmse", "run_rmse", "path_distance", "sampling_error", "below_beta", "mean_field_rmse")
 # `path_distance` forgives learners that run up to this many times as fast as the flow.
 FASTEST_FORGIVEN = 10
-# By this time, at rate 1, the flow has long forgotten its start, and more of its path adds nothing.
+# After this many of its slowest times, a flow has forgotten its start, and more of its path adds nothing.
 SETTLED = 100
 
 
@@ -26,6 +26,7 @@ def fit(recording: Recording, flow: Flow | None = None) -> pd.DataFrame:
 
     `flow` defaults to the one that the recording's rules imply. Its time is counted in steps, and its
     path begins at the first record's mean policy. With no rate it takes the rules', or else the best one.
+    Where the rules have a mean field but no flow, the flow's three columns are NaN.
 
     - rmse: root mean square, over records, of the distance from the mean of the runs to the flow's path.
     - run_rmse: the same for each run alone, averaged.
@@ -40,15 +41,11 @@ def fit(recording: Recording, flow: Flow | None = None) -> pd.DataFrame:
     True
     """
     flow = flow_for(recording, flow)
-    if flow is None:
-        cause = why_no_flow(recording.rules)
-        raise ValueError(f"{cause}: pass one as flow=, or let estimate_flow find the best")
+    if flow is None and (cause := why_no_fit(recording.rules, recording.game)):
+        raise ValueError(f"{cause}: pass a flow as flow=, or let estimate_flow find the best")
     mean = recording.mean
-    path = flow_path(recording, flow)
     columns = (
-        _rmse(mean, path),
-        np.nan if recording.spread else _rmse_of_runs(recording, path).mean(axis=1),
-        _path_distance(recording, flow, mean, path),
+        *((np.nan,) * 3 if flow is None else _distances_to_flow(recording, flow, mean)),
         _sampling_error(recording, mean),
         _below_beta(recording),
         _mean_field_rmse(recording, mean),
@@ -69,15 +66,30 @@ def flow_path(recording: Recording, flow: Flow) -> PerPlayer:
 
 
 def predict_from(recording: Recording, records: Steps | None = None) -> Prediction | None:
-    """The mean field's path from the first record's mean Q-values, if the recording's rules have one."""
-    rules, q_values = recording.rules, recording.q_values
-    if rules is None or q_values is None or why_no_mean_field(rules):
+    """The mean field's path from the first record's mean traces, if the recording's rules have one."""
+    if recording.rules is None or why_no_mean_field(recording.rules, recording.game):
         return None
-    return MeanField(recording.game, rules).predict(
-        q_init=[values[:, :, 0].mean(axis=1) for values in q_values],
-        steps=int(np.ptp(recording.steps)),
-        records=recording.steps if records is None else records,
-        start_step=recording.steps[0],
+    slots = [
+        {
+            name: each[player][:, :, 0].mean(axis=1)
+            for name, each in recording.traces.items()
+            if each[player] is not None
+        }
+        for player in range(recording.game.players)
+    ]
+    for rule, first in zip(recording.rules, slots, strict=True):
+        if not first.keys() >= set(rule.traces if isinstance(rule, Rule) else rule.slots):
+            return None
+    model, steps = MeanField(recording.game, recording.rules), recording.steps if records is None else records
+    return predict_from_slots(model, slots, int(recording.steps[0]), steps)
+
+
+def _distances_to_flow(recording: Recording, flow: Flow, mean: PerPlayer) -> tuple[Floats | float, ...]:
+    path = flow_path(recording, flow)
+    return (
+        _rmse(mean, path),
+        np.nan if recording.spread else _rmse_of_runs(recording, path).mean(axis=1),
+        _path_distance(recording, flow, mean, path),
     )
 
 
@@ -93,7 +105,7 @@ def _path_distance(recording: Recording, flow: Flow, mean: PerPlayer, path: PerP
     points = join(mean)
     duration = float(np.ptp(recording.steps))
     if not flow.knots:
-        duration = max(duration, min(FASTEST_FORGIVEN * duration, SETTLED / np.min(np.array(flow.rate))))
+        duration = max(duration, min(FASTEST_FORGIVEN * duration, SETTLED * flow.vector_field.longest_time))
     curves = trace(flow, points[:, 0], duration, start_time=recording.steps[0])
     nearest = [distance_to_curve(flow.layout, *pair) for pair in zip(points, curves, strict=True)]
     # The flow's point at the same step is on its path too, even where a very long curve was cut short.

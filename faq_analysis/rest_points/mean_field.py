@@ -11,7 +11,7 @@ from faq_analysis.rest_points.points import RestPoints
 from faq_analysis.rest_points.stability.spectrum import SLOWEST, Spectrum, spectrum_of
 from faq_analysis.theory.flows import ReplicatorEntropy
 from faq_analysis.theory.mean_field import MeanField
-from faq_env.support.arrays import Floats
+from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.layout import join
 
 # Probabilities that differ by less than this share are tied.
@@ -33,7 +33,7 @@ def mean_field_rest_points(model: MeanField) -> RestPoints:
             model.layout.split(play.rewards),
             model.game.payoffs,
             model.layout.split(_best_actions(rewards, play)),
-            model.update_rates(point.policies),
+            _update_rates(model, point.policies),
             strict=True,
         ):
             q_values.append(earned + (table.mean() + rule.gamma * earned.max()) / (1 - rule.gamma))
@@ -68,8 +68,13 @@ def mean_field_spectrum(model: MeanField, rewards: ExpectedRewards, play: Play) 
     # No other action feels one that is all but never played. Exact zeros let LAPACK split its eigenvalue
     # off, however many times smaller than the others it is.
     errors[:, abs(errors).max(axis=0) < UNFELT] = 0
-    rates = join(model.update_rates(layout.split(np.maximum(play.policies, SLOWEST))))
+    rates = join(_update_rates(model, layout.split(np.maximum(play.policies, SLOWEST))))
     return spectrum_of(rates[:, None] * (errors - np.eye(len(rates))), rates * (1 - gamma))
+
+
+def _update_rates(model: MeanField, policies: PerPlayer) -> PerPlayer:
+    seats: Any = model.vector_field.seats
+    return tuple(seat.update_rates(policy) for seat, policy in zip(seats, policies, strict=True))
 
 
 def _best_actions(rewards: ExpectedRewards, play: Play) -> Floats:

@@ -41,12 +41,12 @@ def checkpoints(begin: int, end: int, knots: Sequence[float]) -> Floats:
     return np.unique(np.concatenate([begin + delays, turns, evenly]).round())
 
 
-def largest_step(leniency: Floats) -> Floats:
+def largest_step(leniency: int) -> float:
     """The most that one update may move a logit.
 
     Batches of rewards fill like clockwork, so a lenient player's first updates are a staircase, not noise.
     """
-    return np.maximum(LARGEST_STEP / leniency, LARGEST_LENIENT_STEP)
+    return max(LARGEST_STEP / leniency, LARGEST_LENIENT_STEP)
 
 
 def bends_too_much(

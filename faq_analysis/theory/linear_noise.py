@@ -5,22 +5,20 @@ Jacobian, and B is the covariance of one step's changes. Beside C go two estimat
 bending adds, from which `breakdown` tells when the approximation has failed.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from faq_agents import Rule
-from faq_agents.rules.schedules import value_at
+from faq_agents.rules.base import Slots
 from faq_agents.runs.steps import Steps
-from faq_analysis.equations.mean_field import STARTS_PER_BATCH, q_rates
 from faq_analysis.numerics.integration import integrate_in_pieces
 from faq_analysis.theory import breakdown
-from faq_analysis.theory.update_noise import UpdateNoise
-from faq_env.games.game import Game
+from faq_analysis.theory.mean_fields.fields import STARTS_PER_BATCH, StatelessField
+from faq_analysis.theory.mean_fields.rounds import RoundNoise
 from faq_env.support.arrays import Floats, PerPlayer
-from faq_env.support.layout import Layout, join
+from faq_env.support.layout import join
 
 TOLERANCE = 1e-7
 # The estimates of the error need few digits, so the solver sees them in units that are this much larger.
@@ -36,25 +34,10 @@ MOST_NUMBERS = 2**21
 AT_REST = 1e-4
 
 
-class Field(Protocol):
-    """What the spread needs of a mean field."""
-
-    game: Game
-    layout: Layout
-
-    @property
-    def rules(self) -> Sequence[Rule]: ...
-    @property
-    def knots(self) -> Sequence[float]: ...
-    def arguments_at(self, step: float) -> tuple[Any, ...]: ...
-    def step_sizes(self, policies: Sequence[ArrayLike], step: float = 0) -> PerPlayer: ...
-    def to_states(self, q_values: PerPlayer, step: ArrayLike) -> Floats: ...
-    def from_states(self, states: Floats, step: ArrayLike) -> tuple[PerPlayer, PerPlayer]: ...
-    def logits(self, states: Floats) -> Floats: ...
-
-
-def predict_spread(field: Field, initial: Floats, begin: int, steps: Steps) -> tuple[PerPlayer, PerPlayer]:
-    """The standard deviations of the policies and of the Q-values, from the states `initial` at `begin`.
+def predict_spread(
+    field: StatelessField, initial: Floats, begin: int, steps: Steps
+) -> tuple[PerPlayer, list[Slots]]:
+    """The standard deviations of the policies and of the slots, from the coordinates `initial` at `begin`.
 
     Each start's are NaN from where the approximation fails.
     """
@@ -62,15 +45,20 @@ def predict_spread(field: Field, initial: Floats, begin: int, steps: Steps) -> t
     batches = [
         initial[first : first + STARTS_PER_BATCH] for first in range(0, len(initial), STARTS_PER_BATCH)
     ]
-    std, q_std = np.concatenate([_follow(equation, batch, steps) for batch in batches], axis=1)
-    return field.layout.split(std), field.layout.split(q_std)
+    deviations = np.concatenate([_follow(equation, batch, steps) for batch in batches])
+    std, of_slots = np.split(deviations, [field.layout.size], axis=-1)
+    slots = [
+        dict(zip(named, np.split(part, len(named), axis=-1), strict=True))
+        for named, part in zip(field.to_slots(initial), field.parts.split(of_slots), strict=True)
+    ]
+    return field.layout.split(std), slots
 
 
 def _follow(equation: "_NoiseEquation", initial: Floats, steps: Steps) -> Floats:
-    """(policy or Q-value, start, record, action), for one batch of starts."""
+    """(start, record, every probability and then every slot's entry), for one batch of starts."""
     checkpoints = breakdown.checkpoints(equation.begin, steps[-1], equation.field.knots)
     times = np.union1d(steps, checkpoints)
-    deviations = np.full((2, len(initial), len(steps), initial.shape[1]), np.nan)
+    deviations = np.full((len(initial), len(steps), equation.field.layout.size + initial.shape[1]), np.nan)
     holding, packed, reached = (
         np.arange(len(initial)),
         equation.without_spread(initial),
@@ -87,9 +75,9 @@ def _follow(equation: "_NoiseEquation", initial: Floats, steps: Steps) -> Floats
         checked = np.isin(stretch, checkpoints)
         failed[:, checked] |= equation.jumps(solved[:, checked], stretch[checked])
         failed = np.logical_or.accumulate(failed, axis=1)
-        found[:, failed] = np.nan
+        found[failed] = np.nan
         recorded = np.isin(stretch, steps)
-        deviations[:, holding[:, None], np.searchsorted(steps, stretch[recorded])] = found[:, :, recorded]
+        deviations[holding[:, None], np.searchsorted(steps, stretch[recorded])] = found[:, recorded]
         goes_on = ~failed[:, -1]
         holding, packed, reached = holding[goes_on], solved[goes_on, -1], stretch[-1]
         if not holding.size:
@@ -113,19 +101,17 @@ class _NoiseEquation:
     The bias is how far the drift's bending moves the runs' mean off the mean field.
     """
 
-    def __init__(self, field: Field, begin: int) -> None:
-        self.field, self.begin, self._size = field, begin, field.layout.size
-        self._noise = UpdateNoise(field.game, field.rules)
-        # Every coordinate is a logit but each player's first, which is a Q-value.
-        is_logit = field.logits(np.ones(self._size)) > 0
-        scales = np.where(is_logit, 1.0, self._temperatures(begin))
-        self._nudges = NUDGE * scales
+    def __init__(self, field: StatelessField, begin: int) -> None:
+        self.field, self.begin, self._size = field, begin, field.parts.size
+        self._noise = RoundNoise(field)
         # In units of the step size, C is of the size that the solver's tolerance expects.
-        uniform_sizes = field.step_sizes([1 / actions for actions in field.game.shape], begin)
-        unit = scales * field.layout.per_action([float(size) ** 0.5 or 1.0 for size in uniform_sizes])
+        unit = field.parts.per_action([seat.step_size**0.5 or 1.0 for seat in field.seats])
         squared = np.outer(unit, unit)
-        self._units = np.vstack([scales, COARSE * unit, squared, COARSE * squared])
-        self._is_logit = is_logit
+        self._units = np.vstack([np.ones(self._size), COARSE * unit, squared, COARSE * squared])
+        uniform = field.to_coordinates(1 / field.layout.per_action(field.layout.shape))
+        self._moves_policy = np.concatenate(
+            [seat.log_slopes(part, begin).any(axis=-1) for seat, part in field.seated(uniform)]
+        )
 
     def without_spread(self, states: Floats) -> Floats:
         packed = np.zeros((len(states), *self._units.shape))
@@ -157,47 +143,40 @@ class _NoiseEquation:
         return bool(change.max() * (end - begin) < AT_REST * (reached - begin))
 
     def measure(self, solved: Floats, times: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-        """The policies' and Q-values' deviations, stacked, and where they are too wide for a linear drift."""
+        """The policies' and slots' deviations, and where they are too wide for a linear drift."""
         field, (states, bias, covariance, error) = self.field, self._unpack(solved)
-        policies, basis = field.from_states(states, times[:, None])[0], np.eye(self._size)
-        # How each coordinate moves each log-probability and each Q-value: (…, coordinate, action).
-        each = zip(policies, field.layout.split(field.logits(basis)), strict=True)
-        log_moves = join([moves - (policy @ moves.T)[..., None] for policy, moves in each])
-        q_moves = join(field.from_states(basis, times[:, None, None])[1])
-
-        def variance(matrix: Floats, moves: Floats) -> Floats:
-            return (moves * (matrix @ moves)).sum(axis=-2)
-
-        log_std, q_std = (np.sqrt(variance(covariance, moves).clip(min=0)) for moves in (log_moves, q_moves))
+        log_std, log_bias, log_error, slot_std = [], [], [], []
+        for seat, part in zip(field.seats, field.parts.slices, strict=True):
+            moves, block = seat.log_slopes(states[..., part], times), covariance[..., part, part]
+            log_std.append(_deviations(block, moves))
+            log_bias.append((bias[..., part, None] * moves).sum(axis=-2))
+            log_error.append(_variances(error[..., part, part], moves))
+            slopes = seat.slot_slopes(states[..., part], times)
+            slot_std += [_deviations(block, slot_moves) for slot_moves in slopes.values()]
+        policies = field.to_policies(states, times)
         failed = breakdown.bends_too_much(
-            join(policies),
-            log_std,
-            (bias[..., None] * log_moves).sum(axis=-2),
-            variance(error, log_moves),
-            times - self.begin,
+            policies, join(log_std), join(log_bias), join(log_error), times - self.begin
         )
-        return np.stack([join(policies) * log_std, q_std]), failed | self._is_hopeless(covariance)
+        found = join([policies * join(log_std), *slot_std])
+        return found, failed | self._is_hopeless(covariance) | np.isnan(found).any(axis=-1)
 
     def jumps(self, solved: Floats, times: Floats) -> NDArray[np.bool_]:
         """Where, (start, time), some runs have made an update that is too large to count as noise."""
-        leniency = self.field.layout.per_action([rule.leniency for rule in self.field.rules])
         chances = np.empty(solved.shape[:2])
         for index, step in enumerate(times):
-            limits = self._temperatures(step) * breakdown.largest_step(leniency)
-            for start, learners in enumerate(self._learners(solved[:, index, 0], step)):
-                chances[start, index] = self._noise.chance_of_exceeding(limits, *learners)
+            chances[:, index] = self._noise.chances_of_a_jump(solved[:, index, 0], step)
         return chances * (times - self.begin) > breakdown.NEGLIGIBLE_SHARE
 
     def _rates(self, out: Floats, flat: Floats, _: float, step: float, arguments: tuple[Any, ...]) -> None:
         size = self._size
         states, bias, covariance, error = self._unpack(flat.reshape(-1, *self._units.shape) * self._units)
-        nudges, axes = np.broadcast_to(np.diag(self._nudges), covariance.shape), _square_root(covariance)
+        nudges, axes = np.broadcast_to(NUDGE * np.eye(size), covariance.shape), _square_root(covariance)
         moves = np.hstack([np.zeros_like(states[:, None]), nudges, -nudges, PROBE * axes, -PROBE * axes])
         drift = np.empty(moves.shape)
-        q_rates(drift.ravel(), (states[:, None] + moves).ravel(), step, *arguments)
+        self.field.rates(drift.ravel(), (states[:, None] + moves).ravel(), step, *arguments)
         at_mean = drift[:, :1]
         up, down, far_up, far_down = drift[:, 1:].reshape(-1, 4, size, size).swapaxes(0, 1)
-        transposed_jacobian = (up - down) / (2 * self._nudges[:, None])
+        transposed_jacobian = (up - down) / (2 * NUDGE)
 
         # What the Jacobian misses across the cloud of runs: its even part shifts it, its odd part scales it.
         shifting = (far_up + far_down - 2 * at_mean).sum(axis=1, keepdims=True) / (2 * PROBE**2)
@@ -206,7 +185,7 @@ class _NoiseEquation:
             [
                 at_mean,
                 bias[:, None] @ transposed_jacobian + shifting,
-                _plus_transpose(covariance @ transposed_jacobian) + self._added_noise(states, step),
+                _plus_transpose(covariance @ transposed_jacobian) + self._noise.covariances(states, step),
                 _plus_transpose(error @ transposed_jacobian + scaling),
             ]
         )
@@ -214,27 +193,22 @@ class _NoiseEquation:
         rates[self._is_hopeless(covariance)] = 0
         out[:] = (rates / self._units).ravel()
 
-    def _added_noise(self, states: Floats, step: float) -> Floats:
-        """B for each start, in the equation's coordinates."""
-        in_q = np.array([self._noise.covariance(*learners) for learners in self._learners(states, step)])
-        change = self.field.to_states(self.field.layout.split(np.eye(self._size)), step)
-        return change.T @ in_q @ change
-
-    def _learners(self, states: Floats, step: float) -> Iterator[tuple[Floats, Floats, Floats]]:
-        """Each start's policies, step sizes and Q-values."""
-        policies, q_values = self.field.from_states(states, step)
-        return zip(join(policies), join(self.field.step_sizes(policies, step)), join(q_values), strict=True)
-
     def _is_hopeless(self, covariance: Floats) -> NDArray[np.bool_]:
-        variances = covariance.diagonal(axis1=-2, axis2=-1)[..., self._is_logit]
+        variances = covariance.diagonal(axis1=-2, axis2=-1)[..., self._moves_policy]
         return variances.max(axis=-1, initial=0) > breakdown.HOPELESS_SPREAD**2
-
-    def _temperatures(self, step: float) -> Floats:
-        return self.field.layout.per_action([value_at(rule.temperature, step) for rule in self.field.rules])
 
     def _unpack(self, packed: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         middle = 2 + self._size
         return packed[..., 0, :], packed[..., 1, :], packed[..., 2:middle, :], packed[..., middle:, :]
+
+
+def _variances(covariance: Floats, moves: Floats) -> Floats:
+    """Of quantities that each coordinate moves like this: (…, coordinate, quantity)."""
+    return (moves * (covariance @ moves)).sum(axis=-2)
+
+
+def _deviations(covariance: Floats, moves: Floats) -> Floats:
+    return np.sqrt(_variances(covariance, moves).clip(min=0))
 
 
 def _plus_transpose(matrices: Floats) -> Floats:

@@ -1,47 +1,52 @@
 """The mean field: what a learner does on average when its steps are small."""
 
+import copy
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from faq_agents import Rule
-from faq_agents.jit.step_sizes import step_arguments_at, step_size_addresses, step_sizes_at
-from faq_agents.rules.base import Rules, rule_knots, rule_per_player
-from faq_agents.rules.schedules import relative_slope_at, value_at
-from faq_agents.runs.starts import Starts, initial_q_values
+from faq_agents.recordings.recording import Traces, as_traces
+from faq_agents.rules.base import Rules, Slots, rule_per_player, rules_for_payoffs
+from faq_agents.runs.starts import Starts, initial_slots
 from faq_agents.runs.steps import Records, Steps, record_steps
-from faq_analysis.equations.mean_field import STARTS_PER_BATCH, q_rates
-from faq_analysis.equations.play import make_tables
-from faq_analysis.numerics.integration import integrate_in_pieces
 from faq_analysis.theory.implied import why_no_mean_field
 from faq_analysis.theory.linear_noise import predict_spread
+from faq_analysis.theory.mean_fields.fields import SlotField, StatelessField
 from faq_env.formats.loading import GameLike, load_stateless_game
+from faq_env.support import defaults
 from faq_env.support.arrays import Floats, PerPlayer
-from faq_env.support.checks import whole_number
-from faq_env.support.layout import Layout, join
-
-TOLERANCE = 1e-11
+from faq_env.support.checks import true_or_false, whole_number
+from faq_env.support.layout import Layout
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Prediction:
-    """The mean field's path, and the spread of runs around it: per player, (start, record, action)."""
+    """The mean field's path, and the spread of runs around it: per player, (start, record, action).
+
+    As in a recording, `traces[name][p]` is a slot, or None for a player whose rule has no such slot.
+    """
 
     steps: Steps
     policies: PerPlayer
-    q_values: PerPlayer
+    traces: Traces
     field: "MeanField" = dataclasses.field(repr=False)
-    # The states, and the step, that the path began from.
+    # The coordinates, and the step, that the path began from.
     _origin: tuple[Floats, int] = dataclasses.field(repr=False)
 
     def at(self, steps: Steps) -> "Prediction":
         """The same path at other steps, which must rise and not come before its beginning."""
         initial, begin = self._origin
         return _solve(self.field, initial, begin, record_steps(steps[-1] - begin, steps, after=begin))
+
+    @property
+    def q_values(self) -> Any:
+        """The trace of Q-values, with None for a player that has none. It is None if no player has any."""
+        return self.traces.get("q_values")
 
     @property
     def std(self) -> PerPlayer:
@@ -52,20 +57,30 @@ class Prediction:
         return self._spread[0]
 
     @property
-    def q_std(self) -> PerPlayer:
-        """The same for the Q-values."""
+    def trace_std(self) -> Traces:
+        """The same for the traces."""
         return self._spread[1]
 
+    @property
+    def q_std(self) -> Any:
+        """The same for the Q-values."""
+        return self.trace_std.get("q_values")
+
     @cached_property
-    def _spread(self) -> tuple[PerPlayer, PerPlayer]:
+    def _spread(self) -> tuple[PerPlayer, Traces]:
         # It costs far more than the mean, so it waits until it is asked for.
-        return predict_spread(self.field, *self._origin, self.steps)
+        field = self.field.vector_field
+        if isinstance(field, StatelessField) and self.field.has_spread:
+            std, slots = predict_spread(field, *self._origin, self.steps)
+            return std, _traces(field, slots)
+        return _unknown(self.policies), {name: _unknown(each) for name, each in self.traces.items()}
 
 
 class MeanField:
-    """dQ_i/dstep = x_i · s(x_i) · (u_i + γ max Q − Q_i) / κ: an update, weighted by how often it happens.
+    """Each rule's update, averaged over the rounds that could be played. Its time is in steps.
 
-    `AllActions` has no factor x_i. Unlike the flow, the mean field describes every Boltzmann learner.
+    For the Q family that is dQ_i/dstep = x_i · s(x_i) · (u_i + γ max Q − Q_i) / κ. With `equal_rates`,
+    every Q-value learns at its rule's `rate` instead, as the literature's equations assume.
 
     >>> from faq_agents import QLearning
     >>> field = MeanField("prisoners_dilemma", QLearning())
@@ -74,24 +89,42 @@ class MeanField:
     array([1., 0.])
     """
 
-    def __init__(self, game: GameLike, rules: Rules) -> None:
+    vector_field: SlotField
+
+    def __init__(self, game: GameLike, rules: Rules, equal_rates: bool = False) -> None:
         self.game = load_stateless_game(game)
-        self.rules = cast(tuple[Rule, ...], rule_per_player(rules, self.game.players))
-        if cause := why_no_mean_field(self.rules):
+        self.rules: tuple[Any, ...] = rule_per_player(rules, self.game.players)
+        self.equal_rates = true_or_false("equal_rates", equal_rates)
+        if cause := why_no_mean_field(self.rules, self.game):
             raise ValueError(cause)
-        self.layout = Layout(self.game.shape)
-        self.knots = rule_knots(self.rules)
-        self._addresses = step_size_addresses(self.rules)
-        self._tables = make_tables(self.game.payoffs, [rule.leniency for rule in self.rules])
+        if equal_rates and not any(isinstance(rule, Rule) for rule in self.rules):
+            raise ValueError(f"equal_rates is for rules of the Q family, not {self.rules}")
+        self.rules = rules_for_payoffs(self.rules, self.game.payoffs)
+        self.vector_field = StatelessField(self.game, self.rules, self.equal_rates)
+
+    @property
+    def layout(self) -> Layout:
+        return self.vector_field.layout
+
+    @property
+    def knots(self) -> list[float]:
+        """The steps at which a schedule changes course. There are none if the rules never change."""
+        return self.vector_field.knots
+
+    @property
+    def has_spread(self) -> bool:
+        """Whether a spread is predicted, which it is not with states, batches or equal rates."""
+        has_batch = any(isinstance(rule, Rule) and getattr(rule, "batch", 1) > 1 for rule in self.rules)
+        return not (self.game.has_states or self.equal_rates or has_batch)
 
     def predict(
         self,
         starts: Starts = None,
-        q_level: float | str = "neutral",
-        steps: int = 500_000,
-        records: Records = 101,
+        q_level: float | str = defaults.Q_LEVEL,
+        steps: int = defaults.STEPS,
+        records: Records = defaults.RECORDS,
         *,
-        q_init: Sequence[ArrayLike] | None = None,
+        q_init: Sequence[ArrayLike | None] | None = None,
         start_step: int = 0,
     ) -> Prediction:
         """The path that `simulate`, given the same arguments, scatters around.
@@ -100,71 +133,65 @@ class MeanField:
         """
         begin = whole_number("start_step", start_step)
         recorded = record_steps(steps, records, after=begin)
-        initial = self.to_states(
-            initial_q_values(self.game, self.rules, starts, q_level, q_init, begin), begin
-        )
-        return _solve(self, initial, begin, recorded)
+        slots = initial_slots(self.game, self.rules, starts, q_level, q_init, begin)
+        return predict_from_slots(self, slots, begin, recorded)
+
+    def at_level(self, q_level: float | str) -> Self:
+        """The same mean field, for analyses in which Q-values start at this level instead of "neutral"."""
+        initial_slots(self.game, self.rules, None, q_level, None)  # A wrong level is refused at once.
+        model = copy.copy(self)
+        model.vector_field = self.vector_field.at_level(q_level)
+        return model
 
     def rest_points(self) -> Any:
-        """Where the Q-values stand still, each point with its eigenvalues and stability."""
+        """Where the slots stand still, each point with its eigenvalues and stability."""
         from faq_analysis.rest_points.mean_field import mean_field_rest_points
 
         return mean_field_rest_points(self)
-
-    def update_rates(self, policies: PerPlayer) -> PerPlayer:
-        """The factor x_i · s(x_i) / κ: the mean share of each Q-value's error that a step removes."""
-        return tuple(
-            sizes * (1 if rule.updates_all_actions else policy / rule.leniency)
-            for rule, policy, sizes in zip(self.rules, policies, self.step_sizes(policies), strict=True)
-        )
-
-    def step_sizes(self, policies: Sequence[ArrayLike], step: float = 0) -> PerPlayer:
-        """s(x_i), for each player."""
-        return tuple(
-            map(step_sizes_at, self._addresses.tolist(), step_arguments_at(self.rules, step), policies)
-        )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # The addresses of compiled code mean nothing in another process.
-        return type(self), (self.game, self.rules)
 
     def check_constant(self) -> None:
         if self.knots:
             raise ValueError("this needs rules that never change, not one with a Schedule")
 
-    def arguments_at(self, step: float) -> tuple[Any, ...]:
-        """What the compiled right-hand side takes after the state and the step."""
-        return (
-            np.array([rule.gamma for rule in self.rules]),
-            np.array([value_at(rule.temperature, step) for rule in self.rules]),
-            np.array([relative_slope_at(rule.temperature, step) for rule in self.rules]),
-            np.array([not rule.updates_all_actions for rule in self.rules]),
-            self._addresses,
-            step_arguments_at(self.rules, step),
-            *self._tables,
+    def __copy__(self) -> Self:
+        model = object.__new__(type(self))
+        vars(model).update(vars(self))
+        return model
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The addresses of compiled code mean nothing in another process.
+        return _rebuilt, (type(self), self.game, self.rules, self.equal_rates, self.vector_field.q_level)
+
+    def __repr__(self) -> str:
+        return f"MeanField({self.game!r}, {self.rules}{', equal_rates=True' * self.equal_rates})"
+
+
+def predict_from_slots(model: MeanField, slots: Sequence[Slots], begin: int, steps: Steps) -> Prediction:
+    """The path at `steps`, from each player's slots at the step `begin`, which have an axis of starts."""
+    return _solve(model, model.vector_field.from_slots(slots, begin), begin, steps)
+
+
+def _rebuilt(kind: type[MeanField], game: Any, rules: Rules, equal_rates: bool, q_level: Any) -> MeanField:
+    return kind(game, rules, equal_rates).at_level(q_level)
+
+
+def _solve(model: MeanField, initial: Floats, begin: int, steps: Steps) -> Prediction:
+    field, times = model.vector_field, steps.astype(np.float64)
+    path = field.follow(initial, times, begin)
+    policies = field.to_policies(path, times)
+    if np.isnan(policies).any():
+        raise ValueError(
+            f"by step {steps[np.isnan(policies).any(axis=(0, 2))][0]:,}, a policy of {model.rules} is no "
+            "longer probabilities that sum to 1: check the rewards, and the rule's policy and update"
         )
-
-    def to_states(self, q_values: PerPlayer, step: ArrayLike) -> Floats:
-        """The equation's coordinates: per player, Q_0 and then each (Q_i − Q_0) / τ. The map is linear."""
-        each = zip(q_values, (value_at(rule.temperature, step) for rule in self.rules), strict=True)
-        return join([join([q[..., :1], (q[..., 1:] - q[..., :1]) / temperature]) for q, temperature in each])
-
-    def from_states(self, states: Floats, step: ArrayLike) -> tuple[PerPlayer, PerPlayer]:
-        """Policies and Q-values."""
-        logits = self.logits(states)
-        each = zip(self.layout.split(states), self.layout.split(logits), self.rules, strict=True)
-        q_values = tuple(state[..., :1] + value_at(rule.temperature, step) * z for state, z, rule in each)
-        return self.layout.split(self.layout.softmax(logits)), q_values
-
-    def logits(self, states: Floats) -> Floats:
-        logits = states.copy()
-        logits[..., self.layout.offsets[:-1]] = 0
-        return logits
+    traces = _traces(field, field.to_slots(path, times))
+    return Prediction(steps, field.layout.split(policies), traces, model, (initial, begin))
 
 
-def _solve(field: MeanField, initial: Floats, begin: int, steps: Steps) -> Prediction:
-    times = steps.astype(np.float64)
-    states = integrate_in_pieces(
-        q_rates, field.arguments_at, field.knots, initial, begin, times, TOLERANCE, STARTS_PER_BATCH
-    )
-    return Prediction(steps, *field.from_states(states, times[:, None]), field, (initial, begin))
+def _traces(field: SlotField, slots: Sequence[Mapping[str, Floats]]) -> Traces:
+    seats = zip(field.rules, slots, strict=True)
+    return as_traces([{name: each[name] for name in rule.traces} for rule, each in seats])
+
+
+def _unknown(arrays: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(None if values is None else np.full_like(values, np.nan) for values in arrays)

@@ -56,7 +56,7 @@ def run(
     from faq_analysis.cli.rule_options import parse_learners, parse_parameters, parse_rules
     from faq_analysis.experiments.experiment import Continuation, Experiment
     from faq_analysis.experiments.run_outputs import FigureChoices, RunOutputs
-    from faq_analysis.theory.implied import why_no_flow
+    from faq_analysis.theory.implied import why_no_fit, why_no_flow
     from faq_env import load_stateless_game
 
     texts = parse_parameters(parameter or ())
@@ -87,8 +87,10 @@ def run(
         with suppress(OSError):
             print_written([outputs.rescue(recording)])
         raise
-    if cause := why_no_flow(experiment.rules):
+    if cause := why_no_fit(experiment.rules, experiment.game):
         print_note(f"There is no fit.csv: {cause}.")
+    elif cause := why_no_flow(experiment.rules):
+        print_note(f"fit.csv compares with the mean field alone: {cause}.")
     for table in tables:
         print_table(table)
     print_written(written)

@@ -1,0 +1,1 @@
+"""The mean fields: each update, weighted by how often it happens."""

@@ -1,0 +1,108 @@
+"""The mean field as a vector field, over every player's slots."""
+
+import copy
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import block_diag
+
+from faq_agents import LearningRule, Rule
+from faq_agents.jit.addresses import arguments_at
+from faq_agents.rules.base import Slots, rule_knots
+from faq_agents.runs.starts import initial_slots
+from faq_analysis.equations.mean_fields.programs import CHANGE_TASK, mixed_rates
+from faq_analysis.equations.mean_fields.q_values import q_rates
+from faq_analysis.equations.play import make_tables
+from faq_analysis.theory.mean_fields.seats import ProgramSeat, QSeat, Seat
+from faq_analysis.theory.vector_fields.base import VectorField, positive
+from faq_env.games.game import Game
+from faq_env.support import defaults
+from faq_env.support.arrays import Floats
+from faq_env.support.layout import Layout, join
+
+# Each start meets the kink in max Q at its own time, and there slows its whole batch.
+STARTS_PER_BATCH = 8
+
+
+class SlotField(VectorField):
+    """`parts` says where each seat's coordinates lie. Policies become slots as at the start of a run."""
+
+    q_level: float | str = defaults.Q_LEVEL
+
+    def __init__(self, game: Any, seats: Sequence[Seat], layout: Layout) -> None:
+        self.game, self.seats, self.layout = game, seats, layout
+        self.rules = [seat.rule for seat in seats]
+        self.parts, self.knots = Layout([seat.size for seat in seats]), rule_knots(self.rules)
+
+    def at_level(self, q_level: float | str) -> Self:
+        field = copy.copy(self)
+        field.q_level = q_level
+        return field
+
+    def from_slots(self, slots: Sequence[Slots], step: float = 0.0) -> Floats:
+        return join([seat.coordinates(each, step) for seat, each in zip(self.seats, slots, strict=True)])
+
+    def to_slots(self, coordinates: Floats, step: ArrayLike = 0.0) -> list[Slots]:
+        return [seat.slots(part, step) for seat, part in self.seated(coordinates)]
+
+    def to_coordinates(self, policies: Floats) -> Floats:
+        starts = self.layout.as_starts(policies.reshape(-1, self.layout.size))
+        coordinates = self.from_slots(initial_slots(self.game, self.rules, starts, self.q_level, None))
+        return coordinates.reshape(*policies.shape[:-1], -1)
+
+    def to_policies(self, coordinates: Floats, step: ArrayLike = 0.0) -> Floats:
+        return np.exp(self.log_policies(coordinates, step))
+
+    def log_policies(self, coordinates: Floats, step: ArrayLike = 0.0) -> Floats:
+        return join([seat.log_policies(part, step) for seat, part in self.seated(coordinates)])
+
+    def seated(self, coordinates: Floats) -> list[tuple[Seat, Floats]]:
+        return list(zip(self.seats, self.parts.split(coordinates), strict=True))
+
+    @cached_property
+    def directions(self) -> Floats:
+        return np.asarray(block_diag(*(seat.directions for seat in self.seats)), np.float64)
+
+    @cached_property
+    def speeds(self) -> Floats:
+        return positive(self.parts.per_action([seat.speed for seat in self.seats]))
+
+    @property
+    def longest_time(self) -> float:
+        return float(1 / positive(np.array([seat.slowest_rate for seat in self.seats])).min())
+
+    @property
+    def starts_per_batch(self) -> int:
+        return STARTS_PER_BATCH
+
+    def _rule_arguments(self, step: float) -> tuple[Floats, Floats]:
+        parameters = np.array([seat.parameters_at(step) for seat in self.seats])
+        return parameters, arguments_at([seat.arguments for seat in self.seats], step)
+
+
+class StatelessField(SlotField):
+    def __init__(self, game: Game, rules: Sequence[LearningRule], equal_rates: bool) -> None:
+        leniency = [rule.leniency if isinstance(rule, Rule) else 1 for rule in rules]
+        self._tables = make_tables(game.payoffs, leniency)
+        seats = [
+            QSeat(rule, (actions,), bounds, equal_rates)
+            if isinstance(rule, Rule)
+            else ProgramSeat(rule, actions, table)
+            for rule, actions, bounds, table in zip(
+                rules, game.shape, game.reward_bounds, self._tables.rewards, strict=True
+            )
+        ]
+        super().__init__(game, seats, Layout(game.shape))
+        self.is_q_family = all(isinstance(seat, QSeat) for seat in seats)
+        self.rates = q_rates if self.is_q_family else mixed_rates
+        self._codes = np.array([seat.code for seat in seats])
+        self._forms = np.concatenate([seat.forms for seat in seats]), join([seat.scales for seat in seats])
+
+    def arguments_at(self, time: float) -> tuple[Any, ...]:
+        parameters, arguments = self._rule_arguments(time)
+        if self.is_q_family:
+            return parameters, self._codes[:, CHANGE_TASK].copy(), arguments, *self._tables
+        return parameters, self._codes, arguments, self.parts.offsets, *self._forms, *self._tables
