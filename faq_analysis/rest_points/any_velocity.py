@@ -56,7 +56,8 @@ def growth(field: PolicyField, logits: Floats, speeds: Floats) -> Floats:
     played = logits > ABSENT / 2
     policies = np.where(played, np.maximum(field.layout.softmax(logits), RARE**1.5), 0)
     rates = field.velocity_to_search(policies) / np.where(played, policies, 1) / speeds
-    return rates - played * field.totals(played * rates) / field.totals(played * 1.0)
+    weights = played.astype(np.float64)
+    return rates - weights * field.totals(weights * rates) / field.totals(weights)
 
 
 def linearised_growth(field: PolicyField, logits: Floats, speeds: Floats) -> tuple[Floats, Floats]:

@@ -79,6 +79,19 @@ def test_a_rare_action_stays_exact_and_a_zero_stays_zero():
     )
 
 
+@pytest.mark.parametrize(("rate", "temperature"), [(1e-6, 1e-4), (1e3, 0.1)])
+def test_default_times_follow_the_slow_pull_of_exploration(rate, temperature):
+    flow = Flow.from_velocity("stag_hunt", with_entropy, rate, temperature=temperature)
+    assert flow.vector_field.longest_time == pytest.approx(1 / rate, rel=1e-3)
+    assert basins(flow.with_parameters(temperature=0.02), 2).unsettled == 0
+
+
+@pytest.mark.parametrize(("game", "temperature"), [("matching_pennies", 0.3), ("stag_hunt", 0.001)])
+def test_a_stable_flow_of_ones_own_has_its_rest_points_exponents(game, temperature):
+    flow = Flow.from_velocity(game, with_entropy, 1e-6, temperature=temperature)
+    assert lyapunov_exponents(flow, (0.6, 0.4)) == pytest.approx([-1e-6, -1e-6], rel=1e-4)
+
+
 def test_a_continuum_is_told_from_isolated_points():
     entry = Game.from_cells([[(1, 2), (1, 2)], [(0, 0), (2, 1)]])
     points = Flow.from_velocity(entry, replicator).rest_points()

@@ -17,7 +17,7 @@ from faq_env.support.layout import Layout
 from faq_env.support.progress import Progress
 
 TOLERANCE = 1e-11
-# A figure shows a path for this many of the flow's slowest times.
+# A figure shows a path for this many times 1 / (the slowest speed).
 FIGURE_TIMES = 40
 
 PerPlayerParameter = Sequence[Parameter]
@@ -73,7 +73,7 @@ class VectorField(ABC):
     @property
     def usual_duration(self) -> float:
         """Long enough to see where paths go."""
-        return FIGURE_TIMES * self.longest_time
+        return FIGURE_TIMES / float(self.speeds.min())
 
     def follow(
         self,

@@ -19,6 +19,7 @@ from faq_env.support.arrays import Floats
 TINY = 1e-300
 # At a probability of TINY, a velocity below this vanishes with the probability.
 VANISHING = 1e-250
+LOWEST_LOG = -400
 SAMPLES = 24
 # Velocities that sum to less than this share of their player's speed sum to zero.
 ROUNDING = 1e-6
@@ -74,18 +75,27 @@ class GivenField(PolicyField):
             )
         return positive(2 * speeds)
 
+    @cached_property
+    def longest_time(self) -> float:
+        """Weak exploration is far slower than selection. It shows in how fast the flow shrinks volumes."""
+        logits = np.random.default_rng(0).normal(size=(4, self.layout.size))
+        traces = [
+            np.trace(self.jacobian(point)) for point in self.to_coordinates(self.layout.softmax(logits))
+        ]
+        shrinking, slowest = max(map(abs, traces)) / max(len(self.directions), 1), self.speeds.min()
+        return float(1 / (shrinking if ROUNDING * slowest < shrinking < slowest else slowest))
+
     def arguments_at(self, time: float) -> tuple[Any, ...]:
         return time, FIRMNESS * self.speeds
 
     def rates(self, out: Floats, states: Floats, elapsed: float, time: float, firmness: Floats) -> None:
         coordinates = states.reshape(-1, self.layout.size)
-        policies = self.to_policies(coordinates)
         # Under a schedule, the arguments are made anew for each time.
-        velocities = self._called(policies, time if self._is_scheduled(time) else time + elapsed)
+        time = time if self._is_scheduled(time) else time + elapsed
         if self.in_logits:
-            out[:] = np.where(coordinates > ABSENT / 2, velocities / np.maximum(policies, TINY), 0).ravel()
+            out[:] = self._growth(self.log_policies(coordinates), time).ravel()
         else:
-            out[:] = velocities.ravel()
+            out[:] = self._called(self.to_policies(coordinates), time).ravel()
             keep_on_simplex(out, states, firmness, self.layout.offsets)
 
     def velocity(self, policies: Floats, time: float = 0.0) -> Floats:
@@ -99,6 +109,17 @@ class GivenField(PolicyField):
             keep_on_simplex(kept.ravel(), rows[leaving].ravel(), rigid, self.layout.offsets)
             velocities[leaving] = kept
         return velocities.reshape(policies.shape)
+
+    def _growth(self, logs: Floats, time: float) -> Floats:
+        """ẋ_i / x_i. Where x_i is too small to hand over, it goes on in a straight line in log x_i."""
+        present, policies = logs > ABSENT / 2, np.exp(np.maximum(logs, LOWEST_LOG))
+        growth = self._called(policies, time) / policies
+        below = np.where(present, np.minimum(logs - LOWEST_LOG, 0), 0)
+        if (rows := below.any(axis=1)).any():
+            raised = np.where(below[rows] < 0, np.exp(LOWEST_LOG / 2), policies[rows])
+            slopes = (self._called(raised, time) / raised - growth[rows]) / (-LOWEST_LOG / 2)
+            growth[rows] += slopes * below[rows]
+        return growth * present
 
     def _is_scheduled(self, time: float) -> bool:
         return bool(self.knots) and self.knots[0] <= time < self.knots[-1]

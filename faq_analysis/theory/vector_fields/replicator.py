@@ -10,7 +10,7 @@ from faq_analysis.equations.flow import logit_rates
 from faq_analysis.equations.rewards import ExpectedRewards
 from faq_analysis.equations.slopes import tangent_rates
 from faq_analysis.numerics.integration import integrate
-from faq_analysis.theory.vector_fields.base import FIGURE_TIMES, PerPlayerParameter, PolicyField, positive
+from faq_analysis.theory.vector_fields.base import PerPlayerParameter, PolicyField, positive
 from faq_env.support.arrays import Floats
 
 TANGENT_TOLERANCE = 1e-10
@@ -50,7 +50,7 @@ class ReplicatorField(PolicyField):
 
     @property
     def usual_duration(self) -> float:
-        selection = FIGURE_TIMES / float(self.speeds.min())
+        selection = super().usual_duration
         return min(selection, FORGOTTEN * self.longest_time) if self.explores else selection
 
     def jacobian(self, coordinates: Floats) -> Floats:
