@@ -5,8 +5,14 @@ from functools import partial
 import numpy as np
 
 from faq_analysis.equations.flow import ABSENT, to_logits
-from faq_analysis.equilibria.supports import all_supports, count_supports, pure_equilibria, random_supports
-from faq_analysis.rest_points.face_search import FacePoints, FaceSearch, faces_around
+from faq_analysis.equilibria.supports import (
+    Supports,
+    all_supports,
+    count_supports,
+    pure_equilibria,
+    random_supports,
+)
+from faq_analysis.rest_points.face_search import SAME_POINT, FacePoints, FaceSearch, faces_around
 from faq_analysis.theory.vector_fields.base import PolicyField
 from faq_env.support.arrays import Floats
 
@@ -17,6 +23,8 @@ STARTS_PER_FACE = 6
 INTERIOR_STARTS, INTERIOR_SCATTER = 48, 2.5
 STEP, NOISE, TOLERANCE = 1e-7, 1e-7, 1e-11
 RARE = 1e-200
+# The log probability at which a search begins beside a face.
+DEEP = -30
 # How far from the end of a continuum it is sought.
 NEAR = 1e-3
 
@@ -40,8 +48,18 @@ def search_rest_points(field: PolicyField, symmetric: bool = False, effort: floa
         NOISE,
     )
     found = search.on(boundary, max(round(effort * STARTS_PER_FACE), 2))
-    found = [(point, alone) for point, alone in found if not _repels_without_bound(field, point)]
+    repelled = [_repelled(field, point) for point, _ in found]
+    # A rest point may lie just off such a face, too deep for a random start to reach.
+    seeds = [
+        np.where(rising, DEEP, to_logits(point))
+        for (point, _), rising in zip(found, repelled, strict=True)
+        if rising.any()
+    ]
+    found = [each for each, rising in zip(found, repelled, strict=True) if not rising.any()]
     found += search.on(np.ones((1, layout.size), bool), round(effort * INTERIOR_STARTS), INTERIOR_SCATTER)
+    for point in search.descend(np.reshape(seeds, (-1, layout.size))):
+        is_new = all(abs(point - known).max() > SAME_POINT for known, _ in found)
+        found += [(point, True)] if is_new and not np.isnan(point).any() else []
     points = FacePoints.of(found, layout)
     ends = np.array([_ends_a_continuum(search, point, points.continua) for point in points.isolated], bool)
     return FacePoints(points.isolated[~ends], points.continua)
@@ -77,13 +95,13 @@ def _tamed_growth(field: PolicyField, logits: Floats) -> tuple[Floats, Floats]:
     return np.arcsinh(values), jacobian / np.hypot(1, values)[..., None]
 
 
-def _repels_without_bound(field: PolicyField, point: Floats) -> bool:
-    """Under a term such as −log x, a face holds only paths that start exactly on it. It is not listed."""
+def _repelled(field: PolicyField, point: Floats) -> Supports:
+    """The zeros that a term such as −log x drives up. No path from inside ends on their face."""
     if not field.in_logits:
-        return False
+        return np.zeros(len(point), bool)
     policies = np.maximum(point, [[RARE], [np.sqrt(RARE)]])
     rarer, rare = field.velocity_to_search(policies) / policies
-    return bool((rarer - rare > 1e-6 * field.speeds).any())
+    return (rarer - rare > 1e-6 * field.speeds) & (rarer > 0)
 
 
 def _ends_a_continuum(search: FaceSearch, point: Floats, continua: Floats) -> bool:

@@ -92,7 +92,7 @@ class FaceSearch:
             step = self._least_squares(jacobian, errors)
             longest = abs(step).max(axis=1)
             going = inside & ~done & (longest > STALLED * worst)
-            active, logits = active[going], (logits - step / np.maximum(longest / 2, 1)[:, None])[going]
+            active, logits = active[going], (logits - self._shortened(step, policies))[going]
         return points
 
     @property
@@ -113,6 +113,15 @@ class FaceSearch:
         transposed = jacobian.swapaxes(1, 2)
         normal = transposed @ jacobian + 1e-14 * np.eye(errors.shape[1])
         return np.asarray(np.linalg.solve(normal, transposed @ errors[..., None])[..., 0], np.float64)
+
+    def _shortened(self, step: Floats, policies: Floats) -> Floats:
+        """No log probability moves by more than a stride, which is long for an action that is very rare."""
+        step = np.tile(step, self._copies)
+        shifts = np.add.reduceat(policies * step, self.layout.offsets[:-1], axis=1)
+        step -= shifts[:, self.layout.owners]
+        strides = np.maximum(-np.log(np.maximum(policies, 1e-300)) - 12, 2)
+        excess = np.maximum(abs(step) / strides, 1).max(axis=1, keepdims=True)
+        return (step / excess)[:, : self.layout.size // self._copies]
 
     def _is_singular(self, point: Floats) -> bool:
         jacobian = self._linearise(to_logits(point[None, : len(point) // self._copies]))[1][0]

@@ -92,6 +92,16 @@ def test_a_stable_flow_of_ones_own_has_its_rest_points_exponents(game, temperatu
     assert lyapunov_exponents(flow, (0.6, 0.4)) == pytest.approx([-1e-6, -1e-6], rel=1e-4)
 
 
+@pytest.mark.parametrize("temperature", [0.01, 0.004, 1e-4])
+def test_attractors_that_hug_the_boundary_are_found(temperature):
+    points = Flow.from_velocity("stag_hunt", with_entropy, temperature=temperature).rest_points()
+    for found, expected in zip(
+        points, ReplicatorEntropy("stag_hunt", temperature).rest_points(), strict=True
+    ):
+        assert np.ravel(found.policies) == pytest.approx(np.ravel(expected.policies), rel=1e-6, abs=1e-200)
+        assert found.stability == expected.stability
+
+
 def test_a_continuum_is_told_from_isolated_points():
     entry = Game.from_cells([[(1, 2), (1, 2)], [(0, 0), (2, 1)]])
     points = Flow.from_velocity(entry, replicator).rest_points()
