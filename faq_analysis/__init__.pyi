@@ -14,6 +14,8 @@ from .measures.estimation.estimator import estimate_flow as estimate_flow
 from .measures.estimation.results import Estimate as Estimate
 from .measures.estimation.results import EstimatedFlow as EstimatedFlow
 from .measures.fitting import fit as fit
+from .measures.outcomes.tally import Outcomes as Outcomes
+from .measures.outcomes.tally import outcomes as outcomes
 from .nash.equilibria import Equilibria as Equilibria
 from .nash.equilibria import Equilibrium as Equilibrium
 from .nash.equilibria import nash_equilibria as nash_equilibria

@@ -41,3 +41,15 @@ def test_without_counts_the_error_names_the_option():
 def test_a_file_name_is_not_taken_for_a_recording(measure):
     with pytest.raises(TypeError, match=r"must be a Recording, not 'run\.npz'"):
         measure("run.npz")
+
+
+@pytest.mark.parametrize(("window", "rounds"), [(1, 10), (10, 10), (11, 20), (40, 40), (np.inf, 100)])
+def test_a_window_reaches_back_to_a_record(window, rounds):
+    settings = {"steps": 100, "runs": 1, "seed": 0, "count_play": True}
+    rule = QLearning(alpha=0.3, epsilon=0.5)
+    every_round = simulate("chicken", rule, **settings).play_counts[0, 0]
+    last = np.argwhere(np.diff(every_round, axis=0))[-rounds:, 1:]
+    recording = simulate("chicken", rule, records=11, **settings)
+    earned = recording.game.payoffs[0][*last.T]
+    assert mean_rewards(recording, window=window)[0][0, 0, -1] == pytest.approx(earned.mean())
+    assert time_averaged_play(recording, window=window)[1][0, 0, -1, 1] == pytest.approx(last[:, 1].mean())

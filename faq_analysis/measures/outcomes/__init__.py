@@ -1,0 +1,1 @@
+"""Where runs end: which of them have settled, and at which policies."""

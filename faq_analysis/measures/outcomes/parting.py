@@ -1,0 +1,47 @@
+"""The runs of a start that belong together, so that their mean is a path that runs do take."""
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from faq_agents import Recording
+from faq_analysis.dynamics.attraction import UNSETTLED
+from faq_analysis.measures.outcomes.stretches import Stretches
+from faq_analysis.measures.outcomes.tally import FEWEST_RECORDS, outcomes
+from faq_env.support.arrays import Floats, Indices
+from faq_env.support.layout import join
+
+# Unsettled runs have parted where no run lies in a gap of probability this wide.
+GAP = 0.2
+# Runs in more groups than this are scattered, not parted.
+MOST_GROUPS = 6
+MOST_CELLS = 2000
+
+
+def parted_runs(recording: Recording) -> list[list[Indices]]:
+    """For each start, the runs of each outcome, and then those that are unsettled and far from any."""
+    kept = recording.policies[0].shape[1]
+    if kept == 1:
+        return [[np.arange(kept)]] * recording.starts
+    late = Stretches.of(recording.steps).tenth if len(recording.steps) >= FEWEST_RECORDS else [-1]
+    places = join([policy[:, :, late].mean(axis=2) for policy in recording.policies])
+    return [_groups(*start) for start in zip(outcomes(recording).labels, places, strict=True)]
+
+
+def _groups(labels: Indices, places: Floats) -> list[Indices]:
+    is_unsettled = labels == UNSETTLED
+    groups = [np.flatnonzero(labels == label) for label in np.unique(labels[~is_unsettled])]
+    crowds = _crowds(places) if is_unsettled.any() else labels
+    for crowd in np.unique(crowds[is_unsettled]):
+        members = crowds == crowd
+        # A few stragglers around an outcome need no line of their own.
+        if is_unsettled[members].mean() > 0.5 or not groups:
+            groups.append(np.flatnonzero(members & is_unsettled))
+    return groups if len(groups) <= MOST_GROUPS else [np.arange(len(labels))]
+
+
+def _crowds(places: Floats) -> Indices:
+    side = GAP / 4
+    cells, cell = np.unique(np.round(places / side), axis=0, return_inverse=True)
+    if not 1 < len(cells) <= MOST_CELLS:
+        return np.zeros(len(places), np.intp)
+    return fcluster(linkage(cells, "single", "chebyshev"), GAP / side, "distance")[cell.ravel()]

@@ -1,0 +1,41 @@
+"""What joint policies pay. Each player's are (point, action)."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from faq_analysis.equations.rewards import ExpectedRewards
+from faq_analysis.equilibria.pareto import pareto_optimal
+from faq_env.games.game import Game
+from faq_env.support.arrays import Floats, PerPlayer
+from faq_env.support.layout import join
+
+# An action that is less likely than this share of the likeliest is only being explored.
+EXPLORED = 0.25
+ROUNDING = 1e-9
+
+
+def action_rewards(expected: ExpectedRewards, policies: PerPlayer) -> PerPlayer:
+    """Each action's expected reward against the others' policies."""
+    return expected.layout.split(expected.of(join(policies)) + expected.mean_payoffs)
+
+
+def rewards_and_regret(game: Game, policies: PerPlayer) -> tuple[Floats, Floats]:
+    """The expected rewards, (player, point), and the most that any player could gain by changing alone."""
+    each = action_rewards(ExpectedRewards(game, [1] * game.players), policies)
+    rewards = np.array([(policy * values).sum(axis=1) for policy, values in zip(policies, each, strict=True)])
+    best = np.array([values.max(axis=1) for values in each])
+    return rewards, np.maximum(best - rewards, 0).max(axis=0)
+
+
+def is_pareto_optimal(game: Game, policies: PerPlayer) -> NDArray[np.bool_]:
+    """Whether, with exploration left out, no joint action pays every player as much and some player more."""
+    kept = [
+        np.where(policy >= EXPLORED * policy.max(axis=1, keepdims=True), policy, 0) for policy in policies
+    ]
+    rewards, _ = rewards_and_regret(game, tuple(each / each.sum(axis=1, keepdims=True) for each in kept))
+    frontier = game.payoffs[:, pareto_optimal(game)] if rewards.size else rewards
+    ties = ROUNDING * np.array([[np.ptp(payoffs) or np.inf] for payoffs in game.payoffs])
+    gains = (frontier - point[:, None] for point in rewards.T)
+    return np.array(
+        [not ((gain >= -ties).all(axis=0) & (gain > ties).any(axis=0)).any() for gain in gains], bool
+    )
