@@ -14,7 +14,8 @@ from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_analysis.rest_points.finding import goes_to_one_point
 from faq_analysis.rest_points.points import RestPoint, RestPoints
 from faq_analysis.rest_points.stability.nearby_paths import CLEARANCE, RADIUS
-from faq_analysis.theory.flows import Flow, check_flow
+from faq_analysis.theory.mean_field import Model, checked_model
+from faq_analysis.theory.mean_fields.fields import SlotField
 from faq_analysis.theory.vector_fields.base import PolicyField
 from faq_env.support.arrays import Floats, Indices, PerPlayer
 from faq_env.support.checks import number_in, whole_number
@@ -33,6 +34,8 @@ ON_BORDER = 1e-6
 # Paths approach an attractor whose eigenvalue is below this share of the flow's speed only as 1 / time.
 CREEPING = 1e-3
 
+Field = PolicyField | SlotField
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Basins:
@@ -42,7 +45,7 @@ class Basins:
     the grid's: (player 0's probability of its first action, player 1's).
     """
 
-    flow: Flow
+    flow: Model
     attractors: tuple[RestPoint, ...]
     shares: Floats
     unsettled: float
@@ -63,22 +66,24 @@ class Basins:
 
 @keeping_ctrl_c()
 def basins(
-    flow: Flow,
+    flow: Model,
     resolution: int = 100,
     *,
     time: float | None = None,
+    q_level: float | str | None = None,
     progress: Progress | None = None,
 ) -> Basins:
     """Follow the flow from `resolution`² starts, each until it reaches a stable rest point or `time` is up.
 
     In a 2×2 game the starts are the midpoints of a grid's cells. In others they are spread evenly over
-    the policies. `time` defaults to 100 time constants of the slowest attractor.
+    the policies. `time` defaults to 100 time constants of the slowest attractor. A `MeanField`'s paths
+    also depend on `q_level`, as in `simulate`.
 
     >>> from faq_analysis import ReplicatorEntropy
     >>> basins(ReplicatorEntropy("stag_hunt", temperature=0.1), resolution=20).shares  # hare, stag
     array([0.875, 0.125])
     """
-    check_flow(flow)
+    flow = checked_model(flow, q_level)
     resolution = check_resolution(flow, resolution)
     time = None if time is None else number_in("time", time, "(0, inf)")
     progress, field = rising(progress), flow.vector_field
@@ -88,7 +93,7 @@ def basins(
     slowest = min((_approach(point) for point in attractors), default=np.inf)
     limit = time or 100 * field.longest_time / float(np.clip(slowest * field.longest_time, 0.01, 1))
 
-    coordinates = field.to_coordinates(starts).reshape(-1, flow.layout.size)
+    coordinates = field.to_coordinates(starts.reshape(-1, flow.layout.size))
     labels = np.full(len(coordinates), UNSETTLED)
     # In a 2×2 game such a flow shrinks areas, so it has no cycle.
     is_planar = field.averages_responses and flow.game.shape == (2, 2)
@@ -110,7 +115,7 @@ def basins(
     return Basins(flow, attractors, np.array(shares), float(unsettled), policies, grid, limit, notes, points)
 
 
-def check_resolution(flow: Flow, resolution: int) -> int:
+def check_resolution(flow: Model, resolution: int) -> int:
     resolution = whole_number("resolution", resolution, least=1)
     if resolution > (most := int((MOST_COORDINATES / flow.layout.size) ** 0.5)):
         raise ValueError(f"resolution must be at most {most:,} in {flow.game!r}, not {resolution:,}")
@@ -124,7 +129,7 @@ class Targets:
     points that crowd a boundary.
     """
 
-    def __init__(self, field: PolicyField, points: RestPoints) -> None:
+    def __init__(self, field: Field, points: RestPoints) -> None:
         self._field = field
         logs = np.array([join(point.log_policies) for point in points])
         stable = np.array([point.stability == "stable" for point in points])
@@ -143,6 +148,10 @@ class Targets:
         logs = self._field.log_policies(paths)
         distance, nearest = self._attractors.query(self._measure(logs[:, -1]))
         arrived = distance <= self._radii[nearest]
+        if isinstance(self._field, SlotField):
+            # Slots that still move can carry a path through an attractor's policy, so it must stay there.
+            gaps = np.linalg.norm(self._measure(logs) - self._attractors.data[nearest, None], axis=-1)
+            arrived &= (gaps[:, LOOKS_PER_PASS // 2 :] <= self._radii[nearest, None]).all(axis=1)
         on_border = np.min(self._saddles.query(np.arcsinh(logs))[0], axis=1) <= ON_BORDER
         return np.where(arrived & ~on_border, nearest, UNSETTLED), arrived | on_border
 
@@ -152,7 +161,7 @@ def _approach(point: RestPoint) -> float:
     return float(-point.eigenvalues.real.max(initial=-np.inf))
 
 
-def _starts(flow: Flow, resolution: int) -> Floats:
+def _starts(flow: Model, resolution: int) -> Floats:
     if flow.game.shape == (2, 2):
         middles = (np.arange(resolution) + 0.5) / resolution
         first, second = np.meshgrid(middles, middles, indexing="ij")
@@ -162,9 +171,7 @@ def _starts(flow: Flow, resolution: int) -> Floats:
     return flow.layout.softmax(np.log(-np.log(even)))
 
 
-def _settle(
-    field: PolicyField, targets: Targets, coordinates: Floats, limit: float, progress: Progress
-) -> Indices:
+def _settle(field: Field, targets: Targets, coordinates: Floats, limit: float, progress: Progress) -> Indices:
     """Follow the paths that still move in passes, each as long as all those before it."""
     labels, moving = np.full(len(coordinates), UNSETTLED), np.arange(len(coordinates))
     first = min(4 * field.longest_time, limit)

@@ -11,7 +11,6 @@ import numpy as np
 from faq_analysis.dynamics.critical_points import Kind, kind_of, refine
 from faq_analysis.dynamics.parameter_ranges import (
     TEMPERATURES,
-    Model,
     ParameterRange,
     Sample,
     free_parameters,
@@ -24,6 +23,7 @@ from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_analysis.rest_points.points import IncompleteWarning
 from faq_analysis.rest_points.stability.nearby_paths import FROM_PATHS, stability_from_paths
 from faq_analysis.rest_points.stability.spectrum import Eigenvalues, Stability
+from faq_analysis.theory.mean_field import Model
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import one_of, whole_number

@@ -9,7 +9,7 @@ from faq_agents.runs.starts import start_policies
 from faq_analysis.numerics.integration import rising
 from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_analysis.rest_points.finding import goes_to_one_point
-from faq_analysis.theory.flows import Flow, check_flow
+from faq_analysis.theory.mean_field import Model, checked_model
 from faq_analysis.theory.vector_fields.base import VectorField
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import number_in, whole_number
@@ -30,31 +30,34 @@ SUDDEN = 0.05
 
 @keeping_ctrl_c()
 def lyapunov_exponents(
-    flow: Flow,
+    flow: Model,
     start: Sequence[Any],
     time: float | None = None,
     *,
     count: int | None = None,
+    q_level: float | str | None = None,
     progress: Progress | None = None,
 ) -> Floats:
     """The Σ(n − 1) exponents of the path from `start`, or the `count` largest. The largest comes first.
 
     Displacements follow the linearised flow, and QR keeps them orthonormal (Benettin's method). The error
     of an exponent that is truly zero falls like log(time) / time. By default `time` suits the flow's own
-    speed, and a path that comes to rest gets its rest point's exponents, which are exact.
+    speed, and a path that comes to rest gets its rest point's exponents, which are exact. A `MeanField` has
+    an exponent for each Q-value, or other slot that matters, and its path begins at `q_level`.
 
     >>> from faq_analysis import ReplicatorEntropy
     >>> lyapunov_exponents(ReplicatorEntropy("matching_pennies"), (0.8, 0.2)).round(6)
     array([-1., -1.])
     """
-    check_flow(flow)
+    flow = checked_model(flow, q_level)
     flow.check_constant()
     time = None if time is None else number_in("time", time, "(0, inf)")
-    field, count = flow.vector_field, _checked_count(flow, count)
-    field.rewards.check_size()
+    field = flow.vector_field
+    field.check_size()
+    count = _checked_count(flow, count)
     if not np.iterable(start) or len(start) != flow.game.players:
         raise ValueError(f"start needs an entry for each of {flow.game.players} players, not {start!r}")
-    policies = join(start_policies(flow.game, [start]))[0]
+    policies = join([policy.ravel() for policy in start_policies(flow.game, [start])])
     if field.in_logits and not policies.all():
         raise ValueError(f"start must give every action a probability above 0, not {start!r}")
 
@@ -73,8 +76,8 @@ def lyapunov_exponents(
     return np.sort(np.asarray(exponents))[::-1][:count]
 
 
-def _checked_count(flow: Flow, count: int | None) -> int:
-    freedom, most = flow.layout.size - flow.game.players, MOST_COORDINATES // flow.layout.size
+def _checked_count(flow: Model, count: int | None) -> int:
+    freedom, most = len(flow.vector_field.directions), MOST_COORDINATES // len(flow.vector_field.speeds)
     count = freedom if count is None else whole_number("count", count, least=1)
     if count > min(freedom, most):
         raise ValueError(

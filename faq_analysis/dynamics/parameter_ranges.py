@@ -17,7 +17,7 @@ from faq_analysis.rest_points.mean_field import flow_at_rest_with, mean_field_sp
 from faq_analysis.rest_points.stability.closed_forms import spectrum_at
 from faq_analysis.rest_points.stability.spectrum import Spectrum
 from faq_analysis.theory.flows import Flow
-from faq_analysis.theory.mean_field import MeanField
+from faq_analysis.theory.mean_field import MeanField, Model
 from faq_analysis.theory.vector_fields.base import PolicyField
 from faq_analysis.theory.vector_fields.given import GivenField
 from faq_env.support.arrays import Floats
@@ -36,8 +36,6 @@ STALLED = 1e-5
 # Shares of the flow's speed below which a real part is not trusted.
 ROUNDING, ROUGH = 1e-9, 1e-4
 SEARCHED = "The diagram may be incomplete: its branches come from a search for rest points."
-
-Model = Flow | MeanField
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +117,7 @@ class ParameterRange(ABC):
             )
         change: dict[str, Any] = {self.parameter: value}
         rules = [replace(rule, **change) if p in self._varied else rule for p, rule in enumerate(model.rules)]
-        return MeanField(model.game, rules)
+        return MeanField(model.game, rules, model.equal_rates)
 
 
 class TemperatureRange(ParameterRange):

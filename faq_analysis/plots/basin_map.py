@@ -9,6 +9,7 @@ from faq_analysis.dynamics.attraction import Basins
 from faq_analysis.plots.canvas import style
 from faq_analysis.plots.canvas.grids import add_legend
 from faq_analysis.plots.canvas.square import draw_arrows, square_axes
+from faq_analysis.theory.flows import Flow
 
 OPACITY = 0.3
 UNSETTLED_GREY = "0.3"
@@ -27,8 +28,9 @@ def plot_basins(basins: Basins, ax: Axes | None = None) -> Axes:
     tints = np.array([to_rgba(colour, OPACITY) for colour in colours])
     ax.imshow(tints[basins.labels.T], origin="lower", extent=(0, 1, 0, 1), interpolation="nearest")
     ax.set(**limits)
-    draw_arrows(basins.flow, ax)
-    ax.collections[-1].set_color("0.45")  # The usual grey is lost on a tint.
+    if isinstance(basins.flow, Flow):  # A mean field has no arrows over policies.
+        draw_arrows(basins.flow, ax)
+        ax.collections[-1].set_color("0.45")  # The usual grey is lost on a tint.
     entries = []
     for point, share, colour in zip(basins.attractors, basins.shares, colours, strict=False):
         x, y = (policy[0] for policy in point.policies)

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from faq_agents import random_starts
+from faq_agents import grid_starts, random_starts
 from faq_agents.runs.starts import Starts, start_policies
 from faq_analysis.dynamics.portrait import Portrait
 from faq_analysis.nash.equilibria import Equilibria
@@ -18,21 +18,23 @@ from faq_analysis.plots.canvas.marks import MARK, NASH, mark_equilibria, mark_re
 from faq_analysis.plots.canvas.views import SpaceView, Times, View, view_of
 from faq_analysis.rest_points.points import IncompleteWarning
 from faq_analysis.theory.curves import trace
-from faq_analysis.theory.flows import Flow, check_flow
+from faq_analysis.theory.flows import Flow
+from faq_analysis.theory.mean_field import Model, checked_model
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import number_in
 from faq_env.support.layout import join
 
-SAMPLE_PATHS = 4
+SAMPLE_PATHS = STARTS_PER_SIDE = 4
 TIME_POINTS = 1001
 
 
 def plot_flow(
-    flow: Flow,
+    flow: Model,
     ax: Target = None,
     *,
     starts: Starts = None,
     duration: float | None = None,
+    q_level: float | str | None = None,
     rest_points: bool = True,
     nash: bool | Equilibria = False,
     player: int | None = None,
@@ -42,15 +44,16 @@ def plot_flow(
 
     Where no arrows would be true, it draws the paths from a few sample starts instead. It returns the
     Axes, or an array of them where each player has a panel. `nash` may be equilibria already found.
+    A `MeanField` has no arrows, as a policy does not settle where it goes next. Its paths begin at `q_level`.
     """
-    check_flow(flow)
+    flow = checked_model(flow, q_level)
     duration = _usual_duration(flow) if duration is None else number_in("duration", duration, "(0, inf)")
     initial = None if starts is None else join(start_policies(flow.game, starts))
     times = np.linspace(0, duration, TIME_POINTS, dtype=np.float64)
     view = view_of(flow.game, ax, times, player=player)
     has_arrows, entries = draw_backdrop(view, flow, initial, rest_points, nash)
     if initial is None and not has_arrows:
-        initial = join(start_policies(flow.game, random_starts(flow.game, SAMPLE_PATHS, seed=0)))
+        initial = join(start_policies(flow.game, _sample_starts(flow)))
     if initial is not None:
         for index, path in enumerate(flow_paths(view, flow, initial, times)):
             view.path(times, path, color=style.colour(index), linewidth=1.3, gid="flow")
@@ -64,12 +67,12 @@ def plot_flow(
 
 
 def draw_backdrop(
-    view: View, flow: Flow | None, starts: Floats | None, rest_points: bool, nash: bool | Equilibria
+    view: View, flow: Model | None, starts: Floats | None, rest_points: bool, nash: bool | Equilibria
 ) -> tuple[bool, list[Line2D]]:
     """Draw the arrows and marks that the view can show. It returns whether there are arrows, and a legend."""
     if not isinstance(view, SpaceView):
         return False, []
-    has_arrows, entries = flow is not None and view.arrows(flow, starts), []
+    has_arrows, entries = isinstance(flow, Flow) and view.arrows(flow, starts), []
     if has_arrows and view.in_triangles and view.game.players > 1:
         entries.append(Line2D([], [], color=style.ARROW_GREY, marker=">", label="flow if all play alike"))
     if rest_points and flow is not None and not flow.knots:
@@ -82,17 +85,23 @@ def draw_backdrop(
     return has_arrows, entries
 
 
-def flow_paths(view: View, flow: Flow, starts: Floats, times: Times) -> list[Floats]:
+def flow_paths(view: View, flow: Model, starts: Floats, times: Times) -> list[Floats]:
     """Each start's path: at `times` for a view that shows time, and otherwise evenly along its length."""
     if view.shows_time:
         return list(join(flow.trajectory(flow.layout.as_starts(starts), times, start_time=times[0])))
     return trace(flow, starts, float(np.ptp(times)), start_time=times[0])
 
 
-def _usual_duration(flow: Flow) -> float:
+def _sample_starts(flow: Model) -> Starts:
+    if flow.game.shape == (2, 2) and not isinstance(flow, Flow):
+        return grid_starts(flow.game, STARTS_PER_SIDE)
+    return random_starts(flow.game, SAMPLE_PATHS, seed=0)
+
+
+def _usual_duration(flow: Model) -> float:
     """Long enough to see where the paths go."""
     last = max([0.0, *flow.knots])
-    return last + flow.at(last).vector_field.usual_duration
+    return last + (flow.at(last) if isinstance(flow, Flow) else flow).vector_field.usual_duration
 
 
 def plot_portrait(portrait: Portrait) -> list[Figure]:

@@ -21,7 +21,7 @@ from faq_analysis.rest_points.points import IncompleteWarning, RestPoint, RestPo
 from faq_analysis.rest_points.stability.closed_forms import spectrum_at
 from faq_analysis.rest_points.stability.nearby_paths import FROM_PATHS, stability_from_paths
 from faq_analysis.theory.flows import Flow
-from faq_analysis.theory.vector_fields.base import PolicyField
+from faq_analysis.theory.vector_fields.base import PolicyField, VectorField
 from faq_analysis.theory.vector_fields.given import GivenField
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import true_or_false
@@ -108,9 +108,11 @@ def find_places(field: PolicyField, symmetric: bool = False) -> Places:
     return _places(search_rest_points(field, symmetric), (note,))
 
 
-def goes_to_one_point(field: PolicyField) -> bool:
+def goes_to_one_point(field: VectorField) -> bool:
     """Whether a theorem says that every path from the interior ends at the only rest point."""
-    return field.averages_responses and LogitEquation.of(field.rewards, field.temperatures).has_one_root()
+    if not (isinstance(field, PolicyField) and field.averages_responses):
+        return False
+    return LogitEquation.of(field.rewards, field.temperatures).has_one_root()
 
 
 def _places(found: FacePoints, notes: tuple[str, ...]) -> Places:

@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from faq_agents import Rule
 from faq_analysis.equations.rewards import ExpectedRewards, Play
 from faq_analysis.rest_points.finding import flow_rest_points
+from faq_analysis.rest_points.mean_fields.any_rule import search_slots
 from faq_analysis.rest_points.points import RestPoints
 from faq_analysis.rest_points.stability.spectrum import SLOWEST, Spectrum, spectrum_of
 from faq_analysis.theory.flows import ReplicatorEntropy
+from faq_analysis.theory.implied import implied_flow
 from faq_analysis.theory.mean_field import MeanField
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.layout import join
@@ -21,6 +24,17 @@ KINK = "Some actions tie for max Q, which has no slope there: the eigenvalues us
 
 
 def mean_field_rest_points(model: MeanField) -> RestPoints:
+    """By the surest method that the rules allow."""
+    model.check_constant()
+    is_q_learner = [isinstance(rule, Rule) for rule in model.rules]
+    if all(is_q_learner):
+        return _q_family_rest_points(model)
+    flow = None if any(is_q_learner) else implied_flow(model.game, model.rules)
+    # Outside the Q family, a rule's flow is its mean field.
+    return search_slots(model) if flow is None else flow_rest_points(flow)
+
+
+def _q_family_rest_points(model: MeanField) -> RestPoints:
     """At rest Q_i = u_i + γ max Q, so the policies are the flow's. Their stability is not."""
     flow = flow_at_rest_with(model)
     found, rewards = flow_rest_points(flow), flow.vector_field.rewards
@@ -28,17 +42,21 @@ def mean_field_rest_points(model: MeanField) -> RestPoints:
     for point in found:
         play = rewards.at(join(point.log_policies))
         q_values = []
-        for rule, earned, table, best, rates in zip(
+        for rule, policy, earned, table, best, rates in zip(
             model.rules,
+            point.policies,
             model.layout.split(play.rewards),
             model.game.payoffs,
             model.layout.split(_best_actions(rewards, play)),
             _update_rates(model, point.policies),
             strict=True,
         ):
-            q_values.append(earned + (table.mean() + rule.gamma * earned.max()) / (1 - rule.gamma))
+            takes_max = getattr(rule, "bootstrap", "max") == "max"
+            value = earned.max() if takes_max else policy @ earned
+            q_values.append(earned + (table.mean() + rule.gamma * value) / (1 - rule.gamma))
             # Where all of a player's actions learn equally fast, max Q moves them together.
-            has_kink |= bool(rule.gamma > 0 and best.sum() > 1 and np.ptp(rates) > 1e-6 * rates.max())
+            is_felt = takes_max and rule.gamma > 0 and np.ptp(rates) > 1e-6 * rates.max()
+            has_kink |= bool(is_felt and best.sum() > 1)
         spectrum = mean_field_spectrum(model, rewards, play)
         points.append(
             replace(
@@ -62,9 +80,13 @@ def mean_field_spectrum(model: MeanField, rewards: ExpectedRewards, play: Play) 
     """The Σn eigenvalues of the Q-values, per step. Tied actions share the slope of max Q equally."""
     layout, best = rewards.layout, _best_actions(rewards, play)
     gamma = layout.per_action([rule.gamma for rule in model.rules])
-    temperatures: list[Any] = [rule.temperature for rule in model.rules]
-    slope_of_max = rewards.same_player * best / (best @ rewards.same_player)
-    errors = play.slopes / layout.per_action(temperatures) + gamma[:, None] * slope_of_max
+    temperatures = layout.per_action([rule.temperature for rule in model.rules])
+    expects = layout.per_action([getattr(rule, "bootstrap", "max") == "expected" for rule in model.rules])
+    slope_of_mean = play.policies * (1 + rewards.advantages(play) / temperatures)
+    slope_of_value = rewards.same_player * np.where(
+        expects, slope_of_mean, best / (best @ rewards.same_player)
+    )
+    errors = play.slopes / temperatures + gamma[:, None] * slope_of_value
     # No other action feels one that is all but never played. Exact zeros let LAPACK split its eigenvalue
     # off, however many times smaller than the others it is.
     errors[:, abs(errors).max(axis=0) < UNFELT] = 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from faq_analysis.equations.flow import rates_by_length, to_logits
 from faq_analysis.numerics.integration import integrate
-from faq_analysis.theory.flows import Flow
+from faq_analysis.theory.mean_field import Model
 from faq_analysis.theory.vector_fields.base import VectorField
 from faq_analysis.theory.vector_fields.replicator import ReplicatorField
 from faq_env.support.arrays import Floats
@@ -20,7 +20,7 @@ SCHEDULED_POINTS = 4001
 TOLERANCE = 1e-8
 
 
-def trace(flow: Flow, starts: Floats, duration: float, start_time: float = 0.0) -> list[Floats]:
+def trace(flow: Model, starts: Floats, duration: float, start_time: float = 0.0) -> list[Floats]:
     """For each start (a row of joined policies), its path's points over the time `duration`."""
     field = flow.vector_field
     if field.knots:

@@ -151,9 +151,7 @@ class Flow:
 
     def trajectory(self, starts: Starts, times: ArrayLike, start_time: float = 0.0) -> PerPlayer:
         """Each player's policies, (start, time, action), from `starts` at `start_time`."""
-        times = finite_array("times", times)
-        if times.ndim != 1 or (times < number_in("start_time", start_time)).any():
-            raise ValueError(f"times must be a list of times from {start_time:g} up, not {times}")
+        times = checked_times(times, start_time)
         field = self.vector_field
         initial = field.to_coordinates(join(start_policies(self.game, starts)))
         return self.layout.split(field.to_policies(field.follow(initial, times, float(start_time))))
@@ -219,6 +217,13 @@ class Flow:
 
 def _is_parameter(value: object) -> bool:
     return isinstance(value, numbers.Real | Schedule) and not isinstance(value, bool)
+
+
+def checked_times(times: ArrayLike, start_time: float) -> Floats:
+    times = finite_array("times", times)
+    if times.ndim != 1 or (times < number_in("start_time", start_time)).any():
+        raise ValueError(f"times must be a list of times from {start_time:g} up, not {times}")
+    return times
 
 
 def check_flow(flow: object) -> None:

@@ -14,6 +14,7 @@ from faq_agents.recordings.recording import Traces, as_traces
 from faq_agents.rules.base import Rules, Slots, rule_per_player, rules_for_payoffs
 from faq_agents.runs.starts import Starts, initial_slots
 from faq_agents.runs.steps import Records, Steps, record_steps
+from faq_analysis.theory.flows import Flow, checked_times
 from faq_analysis.theory.implied import why_no_mean_field
 from faq_analysis.theory.linear_noise import predict_spread
 from faq_analysis.theory.mean_fields.fields import SlotField, StatelessField
@@ -143,6 +144,13 @@ class MeanField:
         model.vector_field = self.vector_field.at_level(q_level)
         return model
 
+    def trajectory(self, starts: Starts, times: ArrayLike, start_time: float = 0.0) -> PerPlayer:
+        """As a flow's: each player's policies, (start, time, action), at any `times` in steps."""
+        field, times = self.vector_field, checked_times(times, start_time)
+        slots = initial_slots(self.game, self.rules, starts, field.q_level, None, round(start_time))
+        path = field.follow(field.from_slots(slots, start_time), times, float(start_time))
+        return field.layout.split(field.to_policies(path, times))
+
     def rest_points(self) -> Any:
         """Where the slots stand still, each point with its eigenvalues and stability."""
         from faq_analysis.rest_points.mean_field import mean_field_rest_points
@@ -164,6 +172,20 @@ class MeanField:
 
     def __repr__(self) -> str:
         return f"MeanField({self.game!r}, {self.rules}{', equal_rates=True' * self.equal_rates})"
+
+
+Model = Flow | MeanField
+
+
+def checked_model(model: Any, q_level: float | str | None = None) -> Model:
+    """A flow, or a mean field whose Q-values start at `q_level`."""
+    if not isinstance(model, Model):
+        raise TypeError(f"flow must be a flow such as ReplicatorEntropy, or a MeanField, not {model!r}")
+    if q_level is None:
+        return model
+    if isinstance(model, Flow):
+        raise ValueError("q_level is for a MeanField: a flow's paths do not depend on it")
+    return model.at_level(q_level)
 
 
 def predict_from_slots(model: MeanField, slots: Sequence[Slots], begin: int, steps: Steps) -> Prediction:

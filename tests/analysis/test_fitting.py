@@ -21,7 +21,7 @@ def test_every_column_by_hand():
         game,
         np.array([0, 10]),
         (first[None], second[None]),
-        (np.zeros((1, 2, 2, 2)), np.zeros((1, 2, 2, 4))),
+        {"q_values": (np.zeros((1, 2, 2, 2)), np.zeros((1, 2, 2, 4)))},
         rules,
     )
     table = fit(recording)

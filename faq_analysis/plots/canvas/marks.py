@@ -39,9 +39,11 @@ NASH: dict[str, Any] = {
 }
 
 
-def mark_rest_points(view: SpaceView, flow: Flow) -> list[Line2D]:
+def mark_rest_points(view: SpaceView, flow: Flow | MeanField) -> list[Line2D]:
     """Draw them, and return the legend's entries."""
-    return _mark(view, _rest_points(flow), "the flow", "{}", {})
+    return _mark(
+        view, _rest_points(flow), "the flow" if isinstance(flow, Flow) else "the mean field", "{}", {}
+    )
 
 
 def mark_where_mean_field_differs(view: SpaceView, field: MeanField, flow: Flow | None) -> list[Line2D]:

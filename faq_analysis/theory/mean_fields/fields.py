@@ -31,6 +31,8 @@ class SlotField(VectorField):
     """`parts` says where each seat's coordinates lie. Policies become slots as at the start of a run."""
 
     q_level: float | str = defaults.Q_LEVEL
+    # No theorem says where paths go, and a start may have a zero if its rule allows it.
+    averages_responses = in_logits = False
 
     def __init__(self, game: Any, seats: Sequence[Seat], layout: Layout) -> None:
         self.game, self.seats, self.layout = game, seats, layout

@@ -100,6 +100,11 @@ class QSeat(Seat):
     def directions(self) -> Floats:  # type: ignore[override]
         return np.eye(self.size)
 
+    @property
+    def q_basis(self) -> Floats:
+        """How each Q-value, in units of the first temperature, moves the coordinates at step 0."""
+        return self.coordinates({"q_values": self._shaped(self._unit * np.eye(self.size))}, 0)
+
     def coordinates(self, slots: Slots, step: float) -> Floats:
         values = slots["q_values"]
         logits = (values - values[..., :1]) / value_at(self.rule.temperature, step)

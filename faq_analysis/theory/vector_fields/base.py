@@ -17,6 +17,7 @@ from faq_env.support.layout import Layout
 from faq_env.support.progress import Progress
 
 TOLERANCE = 1e-11
+MOST_COORDINATES = 600
 # A figure shows a path for this many times 1 / (the slowest speed).
 FIGURE_TIMES = 40
 
@@ -75,6 +76,13 @@ class VectorField(ABC):
         """Long enough to see where paths go."""
         return FIGURE_TIMES / float(self.speeds.min())
 
+    def check_size(self) -> None:
+        """Refuse a field that is too large for work with Jacobians."""
+        if (size := len(self.speeds)) > MOST_COORDINATES:
+            raise ValueError(
+                f"players to analyse keep at most {MOST_COORDINATES} values in all, not {size:,}"
+            )
+
     def follow(
         self,
         initial: Floats,
@@ -130,6 +138,9 @@ class PolicyField(VectorField):
     def __init__(self, rewards: ExpectedRewards, **parameters: PerPlayerParameter) -> None:
         self.rewards, self.layout, self._parameters = rewards, rewards.layout, parameters
         self.knots = knots_of(value for values in parameters.values() for value in values)
+
+    def check_size(self) -> None:
+        self.rewards.check_size()
 
     def per_action(self, name: str, time: float = 0.0) -> Floats:
         """A parameter's value at `time`, for each action."""

@@ -1,0 +1,1 @@
+"""Searches for the rest points of mean fields that no closed form covers."""

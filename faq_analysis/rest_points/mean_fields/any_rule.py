@@ -1,0 +1,166 @@
+"""The rest points of any rules' mean field, without states.
+
+Where a rule lets actions die out, each face of its simplex is searched too, with those actions kept rare.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import null_space
+
+from faq_agents.recordings.recording import as_traces
+from faq_analysis.equations.flow import ABSENT
+from faq_analysis.listing import in_order
+from faq_analysis.rest_points.mean_fields.roots import (
+    SEARCHED,
+    RestEquation,
+    is_new,
+    slot_basis,
+    with_later_points,
+)
+from faq_analysis.rest_points.points import RestPoint, RestPoints
+from faq_analysis.rest_points.stability.spectrum import SLOWEST, ZERO, Spectrum, Stability, spectrum_of
+from faq_analysis.theory.mean_field import MeanField
+from faq_analysis.theory.mean_fields.fields import SlotField, StatelessField
+from faq_analysis.theory.mean_fields.seats import QSeat
+from faq_env.support.arrays import Floats
+
+MOST_FACES = 250
+SEEDS_PER_FACE, INTERIOR_SEEDS = 4, 16
+# The probability that stands in for zero. A root with one below SLIDING is on its way to a smaller face.
+RARE, SLIDING = 1e-10, 1e-7
+ROUNDING = 1e-14
+CONTINUUM = "There is also a continuum of rest points."
+
+Flags = NDArray[np.bool_]
+
+
+def search_slots(model: MeanField) -> RestPoints:
+    # Equal rates have the same roots, and no equation that all but vanishes with a probability.
+    field, random = StatelessField(model.game, model.rules, equal_rates=True), np.random.default_rng(0)
+    field.check_size()
+    can_fade = field.layout.per_action([seat.fading is not None for seat in field.seats]) > 0
+    fading = np.full(field.layout.size, -1)
+    for seat, actions, first in zip(field.seats, field.layout.slices, field.parts.offsets, strict=False):
+        fading[actions] = -1 if seat.fading is None else first + seat.fading
+
+    whole = slot_basis(field)
+    known: list[Floats] = []
+    found: dict[bool, list[RestPoint]] = {True: [], False: []}
+    for absent in _faces(field):
+        basis = _keeping_still(whole, fading[absent])
+        equation, has_continuum = RestEquation(field, basis), False
+        for point, is_isolated in equation.roots(_seeds(field, absent, fading, random)):
+            policies = field.to_policies(point)
+            is_on_face = ((policies < SLIDING) == absent)[can_fade].all() and np.isfinite(policies).all()
+            if is_on_face and is_new(policies, known) and (is_isolated or not has_continuum):
+                known.append(policies)
+                has_continuum |= not is_isolated
+                rates = _rates(model.vector_field, field, basis, point)
+                jacobian = (rates * equation.speeds)[:, None] * _jacobian(equation, basis, point)
+                spectrum = spectrum_of(jacobian, rates * equation.speeds * _patience(field, basis))
+                spectrum = _with_invaders(spectrum, field, point, absent, fading)
+                found[is_isolated].append(_rest_point(field, point, absent, spectrum))
+    places = np.reshape([np.concatenate(point.policies) for point in found[True]], (-1, field.layout.size))
+    isolated = tuple(found[True][index] for index in in_order(places))
+    return RestPoints(isolated, (CONTINUUM,) * bool(found[False]) + (SEARCHED,), False, tuple(found[False]))
+
+
+def _faces(field: SlotField) -> Iterator[Flags]:
+    """Which actions are absent. The whole simplex comes first."""
+    shape, can_fade = field.layout.shape, [seat.fading is not None for seat in field.seats]
+    if math.prod(2**count - 1 for count in itertools.compress(shape, can_fade)) <= MOST_FACES:
+        choices = [
+            list(itertools.product([False, True], repeat=count))[:-1] if fades else [(False,) * count]
+            for count, fades in zip(shape, can_fade, strict=True)
+        ]
+        yield from map(np.concatenate, itertools.product(*choices))
+        return
+    yield np.zeros(field.layout.size, bool)
+    cells = itertools.product(
+        *(range(count if fades else 1) for count, fades in zip(shape, can_fade, strict=True))
+    )
+    for cell in itertools.islice(cells, MOST_FACES):
+        each = zip(shape, cell, can_fade, strict=True)
+        yield np.concatenate([(np.arange(count) != action) & fades for count, action, fades in each])
+
+
+def _keeping_still(basis: Floats, coordinates: NDArray[np.intp]) -> Floats:
+    """The directions that move none of these coordinates. Rows that never did stay as they are."""
+    moves = basis[:, coordinates].any(axis=1)
+    if not moves.any():
+        return basis
+    return np.vstack([basis[~moves], null_space(basis[moves][:, coordinates].T).T @ basis[moves]])
+
+
+def _seeds(field: SlotField, absent: Flags, fading: NDArray[np.intp], random: np.random.Generator) -> Floats:
+    count = SEEDS_PER_FACE if absent.any() else INTERIOR_SEEDS
+    policies = field.layout.softmax(random.normal(0, 1.5, (count, field.layout.size)) + absent * np.log(RARE))
+    try:
+        seeds = field.to_coordinates(policies)
+    except ValueError:  # Some rule has a first policy of its own.
+        uniform = field.to_coordinates(1 / field.layout.per_action(field.layout.shape))
+        seeds = uniform + random.normal(0, 0.5, (count, len(field.directions))) @ field.directions
+        seeds[:, fading[absent]] += np.log(RARE) / _log_slopes(field, uniform)[fading[absent], absent] / 2
+    return seeds if absent.any() else with_later_points(field, seeds)
+
+
+def _jacobian(equation: RestEquation, basis: Floats, point: Floats) -> Floats:
+    return equation.jacobian(point) if len(basis) else np.empty((0, 0))
+
+
+def _rates(real: SlotField, equal: SlotField, basis: Floats, point: Floats) -> Floats:
+    """For each row of the basis, how many times as fast as with equal rates it really learns."""
+    ratios = []
+    for (seat, part), equal_seat in zip(real.seated(point), equal.seats, strict=True):
+        if isinstance(seat, QSeat) and isinstance(equal_seat, QSeat):
+            policy = np.maximum(np.exp(seat.log_policies(part, 0)), SLOWEST)
+            ratios.append(seat.update_rates(policy) / equal_seat.update_rates(policy))
+    rates = np.ones(len(basis))
+    is_q_value = real.parts.per_action([isinstance(seat, QSeat) for seat in real.seats]) > 0
+    rates[basis[:, is_q_value].any(axis=1)] = np.concatenate([[], *ratios])
+    return rates
+
+
+def _patience(field: SlotField, basis: Floats) -> Floats:
+    """For each row of the basis, its seat's slowest rate as a share of its speed."""
+    shares = field.parts.per_action([seat.slowest_rate / (seat.speed or 1) for seat in field.seats])
+    return abs(basis) @ shares / abs(basis).sum(axis=1)
+
+
+def _with_invaders(
+    spectrum: Spectrum, field: SlotField, point: Floats, absent: Flags, fading: NDArray[np.intp]
+) -> Spectrum:
+    """Each absent action adds its growth. One that shrinks with the probability is 0, with a sign."""
+    rarer = point.copy()
+    rarer[fading[absent]] -= 2
+    growth, later = ((field.rates_at(at) @ _log_slopes(field, at))[absent] for at in (point, rarer))
+    speeds = field.speeds[fading[absent]]
+    creeps = abs(later) < abs(growth) / 2
+    zero = speeds * np.where(creeps, ROUNDING, ZERO)
+    stability: Stability = spectrum.stability
+    if (growth > zero).any():
+        stability = "unstable"
+    elif stability == "stable" and (growth >= -zero).any():
+        stability = "neutral"
+    return Spectrum(np.sort(np.append(spectrum.eigenvalues, np.where(creeps, 0, growth)))[::-1], stability)
+
+
+def _log_slopes(field: SlotField, point: Floats) -> Floats:
+    slopes = np.zeros((field.parts.size, field.layout.size))
+    for seat, part, actions in zip(field.seats, field.parts.slices, field.layout.slices, strict=True):
+        slopes[part, actions] = seat.log_slopes(point[part], 0)
+    return slopes
+
+
+def _rest_point(field: SlotField, point: Floats, absent: Flags, spectrum: Spectrum) -> RestPoint:
+    logs = np.where(absent, -np.inf, field.log_policies(point))
+    logs[logs < ABSENT / 2] = -np.inf
+    policies, q_values = field.layout.softmax(logs), as_traces(field.to_slots(point)).get("q_values")
+    split = field.layout.split
+    return RestPoint(
+        split(policies), split(logs), spectrum.eigenvalues, spectrum.stability, q_values, field.game.actions
+    )
