@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from faq_agents.identity.stored import check_same_rules
+from faq_agents.jit.threads import run_jobs, thread_count
 from faq_agents.recordings.checkpoint import Checkpoint
 from faq_agents.recordings.recording import Recording, checked_recording
 from faq_agents.rules.base import Rules, rules_for_payoffs
@@ -17,7 +18,6 @@ from faq_agents.runs.steps import Records, record_steps
 from faq_agents.simulator.blocks import Batch, block_width
 from faq_agents.simulator.collectors import Collector, EveryRun, MeanAndSpread
 from faq_agents.simulator.seats import Seats
-from faq_agents.simulator.threads import run_jobs, thread_count
 from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.support import defaults
 from faq_env.support.checks import true_or_false, whole_number
