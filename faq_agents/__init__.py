@@ -21,12 +21,13 @@ from faq_agents.recordings.recording import Recording
 from faq_agents.rules.base import LearningRule
 from faq_agents.rules.exploration import best_response, softmax
 from faq_agents.rules.hindsight_family import EWA, FictitiousPlay, Hedge, RegretMatching
-from faq_agents.rules.policy_family import Cross, PolicyGradient, WoLFPHC
+from faq_agents.rules.policy_family import Cross, FixedStrategy, PolicyGradient, WoLFPHC
 from faq_agents.rules.q_family import FAQ, AllActions, QLearning, RepeatedUpdate, Rule
 from faq_agents.rules.schedules import Schedule
 from faq_agents.runs.start_sets import grid_starts, random_starts
 from faq_agents.runs.starts import initial_q_values
 from faq_agents.runs.steps import log_records
+from faq_agents.simulator.legs import Interrupted
 from faq_agents.simulator.simulation import resume, simulate
 
 __all__ = [
@@ -41,8 +42,10 @@ __all__ = [
     "FAQAgent",
     "FictitiousPlay",
     "FictitiousPlayAgent",
+    "FixedStrategy",
     "Hedge",
     "HedgeAgent",
+    "Interrupted",
     "LearningRule",
     "PolicyGradient",
     "PolicyGradientAgent",

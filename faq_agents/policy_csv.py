@@ -10,7 +10,7 @@ import pandas as pd
 from faq_agents.recordings.recording import Recording
 from faq_agents.tables.columns import KNOWN_NAMES, Columns, plain
 from faq_agents.tables.frames import from_frame
-from faq_env.formats.loading import GameLike, load_stateless_game
+from faq_env.formats.loading import GameLike, load_game
 from faq_env.support.files import PathLike, reading_text
 from faq_env.support.machine import check_ram
 
@@ -26,7 +26,7 @@ def read_policies(
     `columns` gives the file's name for a role or an action, as in {"step": "time", "player_0/stag": "x"}.
     `players` lists the file's names for the players, in the game's order.
     """
-    game = load_stateless_game(game)
+    game = load_game(game)
     with reading_text(path, "a table of policies") as text:
         return from_frame(_table(text), game, columns=columns, players=players)
 

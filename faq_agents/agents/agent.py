@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,14 +10,14 @@ from gymnasium.spaces import Discrete, Space
 from numpy.typing import ArrayLike
 
 from faq_agents.agents.q_table import QTable
-from faq_agents.rules.base import LearningRule, Slots, rule_per_player
+from faq_agents.rules.base import LearningRule, Slots, check_takes, rule_per_player
 from faq_agents.rules.q_family import Rule
 from faq_agents.rules.slot_table import SlotTable
 from faq_agents.runs.seeds import Seed, whole_seed
-from faq_agents.runs.starts import first_slots
+from faq_agents.runs.starts import first_slots, policy_table
 from faq_env.envs.observations import is_seat_space
 from faq_env.support.arrays import Floats
-from faq_env.support.checks import checked_policy, discrete_index, finite_array, number_in
+from faq_env.support.checks import discrete_index, finite_array, number_in
 
 DRAWS_AT_ONCE = 256
 
@@ -61,16 +62,16 @@ class Agent:
 
     @property
     def rule(self) -> LearningRule:
-        """It may be assigned a rule with the same slots."""
+        """It may be assigned another of the Q family, or one with the same slots."""
         return self._rule
 
     @rule.setter
     def rule(self, rule: LearningRule) -> None:
-        (rule,), name = rule_per_player([rule], 1), type(rule).__name__
-        if self._states > 1 and not rule.takes_states:
-            raise ValueError(f"{name} is a rule for games without states: leave out observation_space")
-        if rule.slots != vars(self).get("_rule", rule).slots:
-            raise ValueError(f"an agent of {self._rule} has not the slots that {name} needs, {rule.slots}")
+        (rule,) = rule_per_player([rule], 1)
+        check_takes(rule, self._states)
+        present = vars(self).get("_rule", rule)
+        if not (isinstance(rule, Rule) and isinstance(present, Rule)) and rule.slots != present.slots:
+            raise ValueError(f"an agent of {present} has not the slots that {rule} needs")
         self._table.follow(rule, self._steps)
         self._rule, self._scheduled = rule, bool(rule.schedules)
         self.needs_action_rewards = rule.needs_action_rewards
@@ -136,10 +137,12 @@ class Agent:
         terminated: bool,
         next_observation: Any,
         action_rewards: ArrayLike | None = None,
+        action_observations: Sequence[int] | None = None,
     ) -> None:
         """Learn from one step. Pass termination only: a learner bootstraps past a truncation.
 
         `action_rewards` is what each action would have earned, for an agent that `needs_action_rewards`.
+        `action_observations` is where each would have led, by default to `next_observation`.
         """
         # This runs millions of times, so the usual arguments pass without a call.
         state = next_state = 0
@@ -150,16 +153,20 @@ class Agent:
             index = discrete_index("action", action, self._actions, self._first_action)
         if type(reward) is not float or not math.isfinite(reward):
             reward = number_in("reward", reward)
+        following, hindsight = None if terminated else next_state, None
         if self.needs_action_rewards:
-            action_rewards = self._checked_rewards(action_rewards)
-        self._table.learn(state, index, reward, None if terminated else next_state, action_rewards)
+            alternatives = [following] * self._actions
+            if self._states and not terminated and action_observations is not None:
+                alternatives = [self._state(each) for each in action_observations]
+            hindsight = self._checked_rewards(action_rewards), alternatives
+        self._table.learn(state, index, reward, following, hindsight)
         self._steps += 1
         if self._scheduled:
             self._table.follow(self._rule, self._steps)
 
-    def restore(self, slots: Slots, steps: int, terminated: bool = False) -> None:
-        """Take up `slots` from after `steps` updates. `terminated` says if every round ends an episode."""
-        self._table.load({name: self._as_table(name, slots[name]) for name in self._rule.slots}, terminated)
+    def restore(self, slots: Slots, steps: int) -> None:
+        """Take up `slots` from after `steps` updates."""
+        self._table.load({name: self._as_table(name, slots[name]) for name in self._rule.slots})
         self._steps = steps
         self._table.follow(self._rule, steps)
 
@@ -172,12 +179,14 @@ class Agent:
 
     def _begin(self, q_init: ArrayLike, start: ArrayLike | None) -> None:
         q_values, level = self._as_table("q_init", q_init), 0.0
-        policies = np.full((1, self._actions), 1 / self._actions)
-        if start is not None:
-            policies = self._as_table("start", checked_policy("start", start, self._actions))
+        shape = (self._states or 1, self._actions)
+        policies = np.full(shape, 1 / self._actions) if start is None else policy_table("start", start, shape)
         if start is not None or np.ndim(q_init) == 0:
             level = number_in("q_init, beside a start,", np.asarray(q_init).tolist())
-        slots = first_slots(self._rule, policies, level, "the agent")
+        slots = {
+            name: each[0]
+            for name, each in first_slots(self._rule, policies[None], level, "the agent").items()
+        }
         if np.ndim(q_init):
             self._check_has_q_values()
             slots["q_values"] = q_values

@@ -25,10 +25,10 @@ class Guest:
         self.act, self.needs_action_rewards = agent.act, needs_action_rewards(agent)
 
     def update(self, *step: Any) -> None:
-        *usual, action_rewards = step
-        self._agent.update(
-            *usual, **({"action_rewards": action_rewards} if self.needs_action_rewards else {})
-        )
+        """Five arguments, and then any action rewards and action observations."""
+        names = ("action_rewards", "action_observations") if self.needs_action_rewards else ()
+        hindsight = {name: value for name, value in zip(names, step[5:], strict=False) if value is not None}
+        self._agent.update(*step[:5], **hindsight)
 
     def reseed(self, seed: Seed, skip: int) -> None:
         if hasattr(self._agent, "reseed"):

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from pettingzoo import ParallelEnv
 from pettingzoo.utils import BaseParallelWrapper
 
@@ -13,7 +14,8 @@ from faq_agents.identity.stored import check_same_rules
 from faq_agents.recordings.checkpoint import Checkpoint
 from faq_agents.recordings.recording import Recording
 from faq_agents.rules.base import LearningRule
-from faq_env.games.game import Game
+from faq_agents.rules.q_family import ENDED, Rule
+from faq_env.games.any_game import AnyGame
 
 Seated = list[Agent | Guest]
 
@@ -30,7 +32,9 @@ def take_up(
     rules = check_same_rules(recorded, theirs)
     for agent, slots, lead in zip(agents, checkpoint.slots, leads, strict=True):
         only_run = {name: values[0] for name, values in slots.items()}
-        agent.restore(only_run, lead + checkpoint.step, terminated=env.unwrapped.one_shot)
+        if env.unwrapped.one_shot and isinstance(agent.rule, Rule):
+            only_run["following"] = np.array(ENDED)  # Files of format version 1 do not say so.
+        agent.restore(only_run, lead + checkpoint.step)
     return rules
 
 
@@ -47,13 +51,15 @@ def as_played(env: ParallelEnv, rule: LearningRule) -> LearningRule:
     return rule
 
 
-def game_of(env: ParallelEnv) -> Game:
+def game_of(env: ParallelEnv) -> AnyGame:
     game = getattr(env.unwrapped, "game", None) if isinstance(env, ParallelEnv) else None
-    if not isinstance(game, Game):
+    if not isinstance(game, AnyGame):
         raise TypeError(
             f"env must come from faq_env.parallel_env, not {env!r}. "
             "In any other environment, call the agents' act and update in a plain loop"
         )
+    if game.has_states and env.unwrapped.one_hot:
+        raise ValueError("train records a policy for each observation's number, so make env without one_hot")
     return game
 
 
@@ -63,16 +69,21 @@ def seated_agents(env: ParallelEnv, agents: Mapping[str, Any]) -> Seated:
     if not isinstance(agents, Mapping) or set(agents) != set(names):
         raise ValueError(f"agents must be a dict with exactly the keys {names}, not {agents!r}")
     seated: Seated = []
-    for name, payoffs, actions in zip(names, game.payoffs, game.shape, strict=True):
+    for player, (name, actions) in enumerate(zip(names, game.shape, strict=True)):
         agent, space = agents[name], env.action_space(name)
         if getattr(agent, "action_space", space) != space:
             raise ValueError(f"{name} plays in {space}, but its agent in {agent.action_space}")
         if not isinstance(agent, Agent):
             agent = Guest(name, agent, actions)
-        elif agent.has_states:
-            raise ValueError(f"the agent of {name} has states, and recordings are of stateless learners")
+        elif agent.has_states and not game.has_states:
+            raise ValueError(f"the agent of {name} has states, but {game!r} has none")
+        elif game.has_states and agent.observation_space != env.observation_space(name):
+            raise ValueError(
+                f"{name} observes {env.observation_space(name)}, so give its agent that observation_space, "
+                f"not {agent.observation_space}"
+            )
         else:
-            agent.rule = agent.rule.for_payoffs(payoffs)
+            agent.rule = agent.rule.for_seat(game, player)
         if agent.needs_action_rewards and not env.unwrapped.full_feedback:
             raise ValueError(f"the agent of {name} needs action_rewards: make env with full_feedback=True")
         seated.append(agent)
@@ -87,7 +98,9 @@ class RewardCheck(BaseParallelWrapper):
     changed = False
 
     def step(self, actions: dict[str, int]) -> Any:
-        result = super().step(actions)
-        payoffs = self.unwrapped.game.payoffs[:, *actions.values()].tolist()
-        self.changed |= payoffs != [result[1][name] for name in actions]
+        inner = self.unwrapped
+        state, result = inner.game_state, super().step(actions)
+        outcomes = inner.game.outcomes(state, np.ravel_multi_index(tuple(actions.values()), inner.game.shape))
+        rewards = outcomes.rewards[:, outcomes.next_states == inner.game_state]
+        self.changed |= rewards.ravel().tolist() != [result[1][name] for name in actions]
         return result

@@ -3,13 +3,14 @@
 It is all in lists, because NumPy's cost per call is several times the arithmetic of one step.
 """
 
+import operator
 from typing import Any
 
 import numpy as np
 
-from faq_agents.rules.base import Slots
+from faq_agents.rules.base import Hindsight, Slots
 from faq_agents.rules.exploration import boltzmann_weight, greedy_weight
-from faq_agents.rules.q_family import LEAST_PROBABILITY, Rule, q_change
+from faq_agents.rules.q_family import BATCH_SLOTS, ENDED, LEAST_PROBABILITY, LENIENT_SLOTS, Rule, q_change
 from faq_agents.rules.schedules import Schedule
 
 # A reward and the next state, which is None after a termination.
@@ -24,11 +25,15 @@ class QTable:
         self._indices = tuple(range(actions))
         # For leniency: by (state, action), how many outcomes have been collected, and the best of them.
         self._collected: dict[tuple[int, int], tuple[int, Outcome]] = {}
+        # For a batch: by (state, action), the visits so far and the sum of their errors.
+        self._batched: dict[tuple[int, int], tuple[int, float]] = {}
+        self._batched_rounds = 0
 
     def follow(self, rule: Rule, step: int) -> None:
         """Learn by `rule`, with its schedules read at `step`."""
         self._rule, self._step_size, self._gamma = rule, rule.step_size, rule.gamma
-        self._learns_one_at_once = rule.leniency == 1 and not rule.updates_all_actions
+        self._learns_one_at_once = rule.leniency == rule.batch == 1 and not rule.updates_all_actions
+        self._looks_to_best = rule.bootstrap == "max"
         given = (rule.temperature, rule.epsilon, *rule.step_arguments)
         now: list[Any] = [float(each(step)) if isinstance(each, Schedule) else each for each in given]
         temperature, self._epsilon, *arguments = now
@@ -38,24 +43,29 @@ class QTable:
     def slots(self) -> Slots:
         """Copies, (state, action)."""
         q_values = np.array(self._q)
-        counts, rewards = np.zeros((2, *q_values.shape))
-        for place, (count, (reward, _)) in self._collected.items():
-            counts[place], rewards[place] = count, reward
-        return {"q_values": q_values, "collected": counts, "largest": rewards}
+        names = self._rule.slots[1:]
+        others = np.zeros((len(names), *q_values.shape))
+        for place, (count, (reward, following)) in self._collected.items() if names == LENIENT_SLOTS else ():
+            others[:, *place] = count, reward, ENDED if following is None else following
+        for place, batched in self._batched.items() if names == BATCH_SLOTS else ():
+            others[:, *place] = batched
+        return {"q_values": q_values, **dict(zip(names, others, strict=True))}
 
-    def load(self, slots: Slots, terminated: bool = False) -> None:
-        """Take up some or all slots. `terminated` says if the rewards collected each ended an episode."""
+    def load(self, slots: Slots) -> None:
+        """Take up the Q-values, with or without the other slots."""
         self._q: list[list[float]] = slots["q_values"].tolist()
         self._weighed_state = -1
         if "collected" in slots:
-            counts, rewards = slots["collected"], slots["largest"]
             self._collected = {
-                (state, index): (
-                    int(counts[state, index]),
-                    (float(rewards[state, index]), None if terminated else state),
-                )
-                for state, index in np.argwhere(counts).tolist()
+                place: (int(count), (reward, None if following == ENDED else int(following)))
+                for place, (count, reward, following) in _in_use(slots, LENIENT_SLOTS)
             }
+        if "visits" in slots:
+            self._batched = {
+                place: (int(visits), errors) for place, (visits, errors) in _in_use(slots, BATCH_SLOTS)
+            }
+            visits_per_round = len(self._indices) if self._rule.updates_all_actions else 1
+            self._batched_rounds = int(slots["visits"].sum()) // visits_per_round
 
     def weigh(self, state: int) -> None:
         """Find the state's unnormalised policy, which `act` and the `update` after it share."""
@@ -75,35 +85,72 @@ class QTable:
             total += weight
         self.total, self._best, self._weighed_state = total, best, state
 
-    def learn(self, state: int, index: int, reward: float, next_state: int | None, rewards: Any) -> None:
-        if state != self._weighed_state:
-            self.weigh(state)
-        best_next = self._best if next_state == state else self._best_value(next_state)
+    def learn(
+        self, state: int, index: int, reward: float, next_state: int | None, hindsight: Hindsight
+    ) -> None:
         if self._learns_one_at_once:
-            self._move(state, index, reward, best_next)
-        elif self._rule.updates_all_actions:
-            for other, other_reward in enumerate(rewards.tolist()):
-                self._move(state, other, other_reward, best_next)
-        else:
+            looks_here = self._looks_to_best and next_state == state == self._weighed_state
+            self._move(state, index, reward, self._best if looks_here else self._value(next_state))
+        elif self._rule.leniency > 1:
             self._collect(state, index, (reward, next_state))
+        else:
+            outcomes = {index: (reward, next_state)}
+            if hindsight is not None:
+                outcomes = dict(enumerate(zip(hindsight[0].tolist(), hindsight[1], strict=True)))
+            values = {following: self._value(following) for _, following in outcomes.values()}
+            learn = self._move if self._rule.batch == 1 else self._add_to_batch
+            for action, (earned, following) in outcomes.items():
+                learn(state, action, earned, values[following])
+            if self._rule.batch > 1:
+                self._count_round_of_batch()
         self._weighed_state = -1
 
-    def _move(self, state: int, index: int, reward: float, best_next: float) -> None:
-        arguments = self._step_arguments
+    def _move(self, state: int, index: int, reward: float, next_value: float) -> None:
+        """The policy stays that of the last `weigh` while a state's values are moved one by one."""
+        if state != self._weighed_state:
+            self.weigh(state)
+        arguments, values = self._step_arguments, self._q[state]
         arguments[0] = self.weights[index] / self.total or LEAST_PROBABILITY
-        values = self._q[state]
-        values[index] += q_change(values[index], self._step_size(*arguments), reward, self._gamma, best_next)
+        values[index] += q_change(values[index], self._step_size(*arguments), reward, self._gamma, next_value)
 
     def _collect(self, state: int, index: int, outcome: Outcome) -> None:
         def worth(outcome: Outcome) -> tuple[float, float]:
-            return outcome[0] + self._gamma * self._best_value(outcome[1]), outcome[0]
+            return outcome[0] + self._gamma * self._value(outcome[1]), outcome[0]
 
         count, earlier = self._collected.pop((state, index), (0, outcome))
         reward, next_state = max(earlier, outcome, key=worth)
         if count + 1 < self._rule.leniency:
             self._collected[state, index] = count + 1, (reward, next_state)
         else:
-            self._move(state, index, reward, self._best_value(next_state))
+            self._move(state, index, reward, self._value(next_state))
 
-    def _best_value(self, state: int | None) -> float:
-        return 0.0 if state is None else max(self._q[state])
+    def _add_to_batch(self, state: int, index: int, reward: float, next_value: float) -> None:
+        visits, errors = self._batched.get((state, index), (0, 0.0))
+        error = q_change(self._q[state][index], 1.0, reward, self._gamma, next_value)
+        self._batched[state, index] = visits + 1, errors + error
+
+    def _count_round_of_batch(self) -> None:
+        self._batched_rounds += 1
+        if self._batched_rounds >= self._rule.batch:
+            self._weighed_state = -1
+            for (state, index), (visits, errors) in sorted(self._batched.items()):
+                # A reward that lies the mean error above the value, with nothing to follow.
+                self._move(state, index, self._q[state][index] + errors / visits, 0.0)
+            self._batched, self._batched_rounds = {}, 0
+
+    def _value(self, state: int | None) -> float:
+        """What an update looks ahead to."""
+        if state is None:
+            return 0.0
+        if self._looks_to_best:
+            return max(self._q[state])
+        self.weigh(state)
+        return sum(map(operator.mul, self.weights, self._q[state])) / self.total
+
+
+def _in_use(slots: Slots, names: tuple[str, ...]) -> list[tuple[tuple[int, int], list[float]]]:
+    """Each (state, action) at which the first of these slots is not zero, with all their values there."""
+    return [
+        ((state, index), [slots[name].item(state, index) for name in names])
+        for state, index in np.argwhere(slots[names[0]]).tolist()
+    ]

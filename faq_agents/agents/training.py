@@ -3,19 +3,19 @@
 import dataclasses
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from pettingzoo import ParallelEnv
 
 from faq_agents.agents.agent import Agent
-from faq_agents.agents.preparation import RewardCheck, Seated, as_played, game_of, seated_agents, take_up
-from faq_agents.recordings.checkpoint import Checkpoint, Counts
+from faq_agents.agents.loop import Loop
+from faq_agents.agents.preparation import RewardCheck, as_played, game_of, seated_agents, take_up
+from faq_agents.recordings.checkpoint import Checkpoint, count_shape
 from faq_agents.recordings.recording import Recording, as_traces, checked_recording
 from faq_agents.runs.seeds import Seed, whole_seed
-from faq_agents.runs.steps import Records, record_steps
-from faq_env.support import defaults
+from faq_agents.runs.steps import Records, record_steps, usual_records
 from faq_env.support.checks import true_or_false
 from faq_env.support.machine import check_ram
 
@@ -24,7 +24,7 @@ def train(
     env: ParallelEnv,
     agents: Mapping[str, Any],
     steps: int,
-    records: Records = defaults.RECORDS,
+    records: Records | None = None,
     seed: Seed = None,
     *,
     count_play: bool = False,
@@ -46,13 +46,15 @@ def train(
     game, seated = game_of(env), seated_agents(env, agents)
     checkpoint = None if resume is None else checked_recording("resume", resume).last_checkpoint("train")
     step = checkpoint.step if checkpoint else 0
-    recorded = record_steps(steps, records, after=step)
+    recorded = record_steps(steps, usual_records(game, 1) if records is None else records, after=step)
     last = step + int(steps)
     counting = true_or_false("count_play", count_play) or bool(checkpoint and checkpoint.counts.size)
-    counts = np.zeros(math.prod(game.shape) if counting else 0, np.int64)
+    counts = np.zeros(math.prod(count_shape(game)) if counting else 0, np.int64)
     ours = [agent for agent in seated if isinstance(agent, Agent)]
     traced = [agent.rule.traces if isinstance(agent, Agent) else () for agent in seated]
-    numbers = sum((1 + len(names)) * actions for names, actions in zip(traced, game.shape, strict=True))
+    numbers = sum(
+        (1 + len(names)) * math.prod(shape) for names, shape in zip(traced, game.policy_shapes, strict=True)
+    )
     check_ram(len(recorded) * (numbers + len(counts)), f"{len(recorded):,} records", "keep fewer")
     if resume is None or checkpoint is None:
         seed, rules = whole_seed(seed), tuple(as_played(env, agent.rule.after(agent.steps)) for agent in ours)
@@ -66,28 +68,28 @@ def train(
     for agent, stream in zip(seated, agent_streams, strict=True):
         agent.reseed(stream, skip=step)
     watched = env if env is env.unwrapped else RewardCheck(env)
-    advance = _play(watched, seated, int(env_stream.generate_state(1)[0]), counts)
+    loop = Loop(watched, seated, int(env_stream.generate_state(1)[0]), counts, checkpoint)
 
     paths = [
-        {name: np.empty((1, 1, len(recorded), actions)) for name in ("policies", *names)}
-        for names, actions in zip(traced, game.shape, strict=True)
+        {name: np.empty((1, 1, len(recorded), *shape)) for name in ("policies", *names)}
+        for names, shape in zip(traced, game.policy_shapes, strict=True)
     ]
     recorded_counts = np.empty((len(recorded), len(counts)), np.int64)
     for record, gap in enumerate(np.diff(recorded, prepend=step).tolist()):
-        observations = advance(gap)
+        loop.advance(gap)
         recorded_counts[record] = counts
-        for name, agent, path in zip(env.possible_agents, seated, paths, strict=True):
-            now = {"policies": agent.policy(observations[name])} | getattr(agent, "slots", {})
+        for policy, agent, path in zip(loop.policies(), seated, paths, strict=True):
+            now = {"policies": policy} | getattr(agent, "slots", {})
             for trace, values in path.items():
                 values[0, 0, record] = now[trace]
-    advance(int(last - recorded[-1]))
+    loop.advance(int(last - recorded[-1]))
 
     traces = as_traces(paths)
-    play_counts = recorded_counts.reshape(1, 1, -1, *game.shape) if counts.size else None
+    play_counts = recorded_counts.reshape(1, 1, -1, *count_shape(game)) if counts.size else None
     recording = Recording(game, recorded, traces.pop("policies"), traces, None, seed, play_counts)
     if len(ours) == len(seated):
         slots = tuple({name: values[None] for name, values in agent.slots.items()} for agent in ours)
-        end = Checkpoint(last, slots, np.empty((1, 0), np.uint64), counts[None])
+        end = Checkpoint(last, slots, np.empty((1, 0), np.uint64), counts[None], **loop.position())
         recording = dataclasses.replace(recording, rules=rules, checkpoint=end)
     if isinstance(watched, RewardCheck) and watched.changed:
         warnings.warn(
@@ -95,35 +97,3 @@ def train(
         )
         recording = dataclasses.replace(recording, rules=None)
     return recording if resume is None else resume.followed_by(recording)
-
-
-def _play(env: ParallelEnv, seated: Seated, seed: int, counts: Counts) -> Callable[[int], Any]:
-    """A function that takes the plain PettingZoo loop on by some rounds, and returns the observations."""
-    seats = list(zip(env.possible_agents, seated, strict=True))
-    table = counts.reshape(env.unwrapped.game.shape) if counts.size else None
-    full_feedback = env.unwrapped.full_feedback
-    latest, _ = env.reset(seed=seed)
-
-    def advance(rounds: int) -> Any:
-        nonlocal latest
-        for _ in range(rounds):
-            observations = latest if env.agents else env.reset()[0]
-            actions = {}
-            for name, agent in seats:
-                actions[name] = agent.act(observations[name])
-            if table is not None:
-                table[tuple(actions.values())] += 1
-            latest, rewards, terminations, _, infos = env.step(actions)
-            for name, agent in seats:
-                feedback = infos[name]["action_rewards"] if full_feedback else None
-                agent.update(
-                    observations[name],
-                    actions[name],
-                    rewards[name],
-                    terminations[name],
-                    latest[name],
-                    feedback,
-                )
-        return latest
-
-    return advance

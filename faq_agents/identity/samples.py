@@ -29,7 +29,7 @@ def sampled_policies(rule: LearningRule) -> list[float]:
         table.follow(rule, 0)
         table.load(first_slots(rule, np.full((1, 2), 0.5), 0.0, "a sample"))
         for action, *rewards in ROUNDS:
-            table.learn(0, action, rewards[action], 0, np.array(rewards))
+            table.learn(0, action, rewards[action], 0, (np.array(rewards), [0, 0]))
             table.weigh(0)
             samples.append(round(table.weights[0], 11))
     return samples

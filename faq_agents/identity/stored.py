@@ -16,6 +16,8 @@ from faq_agents.rules.registry import LEARNERS, rule_class_of
 from faq_agents.rules.schedules import Parameter, Schedule, checked_parameter
 
 SHARED_FIELDS = [field.name for field in dataclasses.fields(Rule)]
+# Files and folders from before these parameters describe the same rules.
+LEFT_OUT_IF_USUAL = {"bootstrap": "max", "batch": 1}
 LEARNER_NAMES = {rule_class: name for name, rule_class in LEARNERS.items()}
 
 
@@ -73,6 +75,9 @@ def describe_rule(rule: LearningRule) -> dict[str, Any]:
     else:
         description = {"class": type(rule).__name__, "slots": rule.slots, "policies": sampled_policies(rule)}
     description["parameters"] = {field.name: getattr(rule, field.name) for field in dataclasses.fields(rule)}
+    for name, usual in LEFT_OUT_IF_USUAL.items() if isinstance(rule, Rule) else ():
+        if description["parameters"][name] == usual:
+            del description["parameters"][name]
     return json.loads(json.dumps(description, default=_plain))
 
 

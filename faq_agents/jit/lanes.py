@@ -99,6 +99,7 @@ for _definition in (
     (operator.mul, "fmul", "mul"),
     (operator.truediv, "fdiv", ""),
     (operator.xor, "", "xor"),
+    (operator.and_, "", "and_"),
     (operator.or_, "", "or_"),
     (operator.lshift, "", "shl"),
     (operator.rshift, "", "lshr"),
@@ -202,16 +203,39 @@ def gather(_: Any, table: Any, index: Lanes) -> Intrinsic:
     return result(table, index), generate
 
 
+@intrinsic
+def scatter(_: Any, table: Any, index: Lanes, values: Lanes) -> Intrinsic:
+    """table[index] = values."""
+
+    def generate(context: Any, builder: Any, _: Any, given: Any) -> None:
+        data = context.make_array(table)(context, builder, given[0]).data
+        for lane in map(INT32, range(index.width)):
+            place = builder.gep(data, [builder.extract_element(given[1], lane)])
+            builder.store(builder.extract_element(given[2], lane), place)
+
+    return types.none(table, index, values), generate
+
+
 @intrinsic(prefer_literal=True)
 def rows(_: Any, array: Any, width: Any) -> Intrinsic:
     """A contiguous array (row, lane) as `Rows`. `width` is its number of lanes, and a constant."""
-    result = Rows(Lanes(array.dtype, width.literal_value))
+    return _as_rows(array, width, width.literal_value)
+
+
+@intrinsic
+def rows_like(_: Any, array: Any, like: Rows) -> Intrinsic:
+    """The same, with as many lanes as other `Rows` have."""
+    return _as_rows(array, like, like.row.width)
+
+
+def _as_rows(array: Any, second_argument: Any, width: int) -> Intrinsic:
+    result = Rows(Lanes(array.dtype, width))
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         data = context.make_array(array)(context, builder, values[0]).data
         return builder.bitcast(data, result.row.vector.as_pointer())
 
-    return result(array, width), generate
+    return result(array, second_argument), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -258,6 +282,17 @@ def row_address(_: Any, source: Rows, index: Any) -> Intrinsic:
         return builder.ptrtoint(builder.gep(values[0], [values[1]]), context.get_value_type(types.uintp))
 
     return types.uintp(source, types.intp), generate
+
+
+@intrinsic
+def numbers(_: Any, source: Rows, index: Any) -> Intrinsic:
+    """One row as a pointer to its lanes, for code that takes them one by one."""
+    result = types.CPointer(source.row.dtype)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.bitcast(builder.gep(values[0], [values[1]]), context.get_value_type(result))
+
+    return result(source, types.intp), generate
 
 
 @intrinsic

@@ -38,6 +38,12 @@ def as_float(whole: Any) -> Any:
 
 
 @inline
+def as_whole(value: Any) -> Any:
+    """The inverse of `as_float`."""
+    return reinterpret(value + 2.0**52) ^ BITS_OF_TWO_TO_52
+
+
+@inline
 def exp(power: Any) -> Any:
     """e^power, as accurate as float64 for powers in [−708, 709]. Below that it stays at e^−708."""
     power = maximum(power, -708.0)

@@ -12,17 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faq_agents.identity.stored import describe_rule, restore_rule
-from faq_agents.recordings.checkpoint import Checkpoint
-from faq_agents.recordings.migration import Arrays, from_version_1
+from faq_agents.recordings.checkpoint import Checkpoint, Plan
+from faq_agents.recordings.migration import from_version_1
 from faq_agents.recordings.recording import Recording, Spread, Stops, Traces
 from faq_agents.rules.base import rule_per_player
-from faq_env.games.game import Game
-from faq_env.support.checks import checked_policy, one_of, whole_number
+from faq_env.formats.arrays import Arrays, game_from_arrays, game_to_arrays
+from faq_env.support.checks import checked_policy, whole_number
 from faq_env.support.files import PathLike, atomic_write
 
 FORMAT_VERSION = 2
 # Each brings a file from its version to the next.
 MIGRATIONS = {1: from_version_1}
+OPTIONAL_OF_RUNS = ("states", "changed_at")
 
 # What zipfile, NumPy, json and our own checks raise for a damaged file.
 DAMAGE = (
@@ -37,10 +38,10 @@ def save(recording: Recording, path: PathLike) -> None:
 
 
 def write(recording: Recording, file: BinaryIO) -> None:
-    game, rules = recording.game, recording.rules
+    (game, game_arrays), rules = game_to_arrays(recording.game), recording.rules
     header: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
-        "game": {"kind": "table", "name": game.name, "actions": game.actions},
+        "game": game,
         "rules": None if rules is None else [describe_rule(rule) for rule in rules],
         "seed": recording.seed,
         "traces": {
@@ -48,13 +49,15 @@ def write(recording: Recording, file: BinaryIO) -> None:
             for name, each in recording.traces.items()
         },
     }
-    arrays: dict[str, Any] = {"payoffs": game.payoffs, "steps": recording.steps.astype(np.int64)}
+    arrays: dict[str, Any] = {**game_arrays, "steps": recording.steps.astype(np.int64)}
     arrays |= _named("", {"policies": recording.policies, **recording.traces})
     if recording.play_counts is not None:
         arrays["play_counts"] = recording.play_counts
     if end := recording.checkpoint:
         header |= {"checkpoint_step": end.step, "slots": [list(slots) for slots in end.slots]}
+        header |= {"episode": end.episode} if end.episode else {}
         arrays |= {"generators": end.generators, "counts": end.counts}
+        arrays |= {name: array for name in OPTIONAL_OF_RUNS if (array := getattr(end, name)) is not None}
         for player, slots in enumerate(end.slots):
             arrays |= {f"slot.{name}_{player}": values for name, values in slots.items()}
     if spread := recording.spread:
@@ -63,6 +66,8 @@ def write(recording: Recording, file: BinaryIO) -> None:
     if stops := recording.stops:
         header["until_stable"] = stops.until_stable
         arrays |= {"stopped_at": stops.steps, "converged": stops.converged}
+    if plan := recording.plan:
+        header["planned_step"], arrays["planned_records"] = plan.last_step, plan.records
     np.savez(file, header=json.dumps(header), **arrays)
 
 
@@ -109,8 +114,7 @@ def _recording(unread: Arrays) -> Recording:
         )
     for older in range(version, FORMAT_VERSION):
         MIGRATIONS[older](header, unread)
-    one_of("kind of game", header["game"]["kind"], ["table"])
-    game = Game(take("payoffs"), header["game"]["name"], header["game"]["actions"])
+    game = game_from_arrays(header["game"], unread)
     players = range(game.players)
 
     steps, policies = take("steps", np.int64), per_player("policies", players)
@@ -122,9 +126,14 @@ def _recording(unread: Arrays) -> Recording:
     if "checkpoint_step" in header:
         step = whole_number("checkpoint_step", header["checkpoint_step"])
         slots = tuple({name: take(f"slot.{name}_{p}") for name in header["slots"][p]} for p in players)
+        given: dict[str, Any] = {name: take(name, np.int64) for name in OPTIONAL_OF_RUNS if name in unread}
+        generators, counts = take("generators", np.uint64), take("counts", np.int64)
         fields["checkpoint"] = Checkpoint(
-            step, slots, take("generators", np.uint64), take("counts", np.int64)
+            step, slots, generators, counts, episode=header.get("episode"), **given
         )
+    if "planned_step" in header:
+        last_step = whole_number("planned_step", header["planned_step"])
+        fields["plan"] = Plan(last_step, take("planned_records", np.int64))
     if "spread_runs" in header:
         runs = whole_number("spread_runs", header["spread_runs"], least=1)
         fields["spread"] = Spread(runs, per_player("std.policies", players), traces("std."))

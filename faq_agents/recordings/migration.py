@@ -2,13 +2,8 @@
 
 from typing import Any
 
-from numpy.typing import NDArray
-
+from faq_env.formats.arrays import Arrays
 from faq_env.support.layout import Layout
-
-Arrays = dict[str, NDArray[Any]]
-
-SLOTS_OF_VERSION_1 = ("q_values", "collected", "largest")
 
 
 def from_version_1(header: dict[str, Any], arrays: Arrays) -> None:
@@ -22,10 +17,13 @@ def from_version_1(header: dict[str, Any], arrays: Arrays) -> None:
             arrays[f"std.policies_{player}"] = arrays.pop(f"policy_std_{player}")
             arrays[f"std.q_values_{player}"] = arrays.pop(f"q_std_{player}")
     if "checkpoint_step" in header:
-        header["slots"] = [SLOTS_OF_VERSION_1] * len(shape)
         together = arrays.pop("memory")
-        if together.shape[1:] != (len(SLOTS_OF_VERSION_1), sum(shape)):
+        if together.shape[1:] != (3, sum(shape)):
             raise ValueError(f"the checkpoint, of the shape {together.shape}, is not of these runs")
-        for player, slots in enumerate(Layout(shape).split(together)):
-            for place, name in enumerate(SLOTS_OF_VERSION_1):
-                arrays[f"slot.{name}_{player}"] = slots[:, place]
+        header["slots"] = []
+        for player, kinds in enumerate(Layout(shape).split(together)):
+            slots = {"q_values": kinds[:, 0]}
+            if header["rules"] is None or dict(header["rules"][player]["parameters"]).get("leniency", 1) > 1:
+                slots |= {"collected": kinds[:, 1], "largest": kinds[:, 2], "following": 0 * kinds[:, 1]}
+            header["slots"].append(list(slots))
+            arrays |= {f"slot.{name}_{player}": values for name, values in slots.items()}

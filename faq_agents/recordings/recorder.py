@@ -1,5 +1,6 @@
 """Recording anyone's agents, in anyone's loop."""
 
+import math
 import reprlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from faq_agents.recordings.recording import Recording
 from faq_env.envs.parallel import agent_names
-from faq_env.formats.loading import GameLike, load_stateless_game
+from faq_env.formats.loading import GameLike, load_game
+from faq_env.games.stochastic import StochasticGame
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import checked_policy, discrete_index, whole_number
 
@@ -28,7 +30,7 @@ class Recorder:
     """
 
     def __init__(self, game: GameLike) -> None:
-        self.game = load_stateless_game(game)
+        self.game = load_game(game)
         self._steps: list[int] = []
         self._policies: list[list[Floats]] = []
         self._names = agent_names(self.game)
@@ -37,6 +39,10 @@ class Recorder:
 
     def count(self, actions: Sequence[int] | Mapping[str, int]) -> None:
         """Note one round's joint action: a list in the players' order, or a dict by agent name."""
+        if isinstance(self.game, StochasticGame):
+            raise ValueError(
+                f"actions alone do not give the rewards of {self.game!r}, so they cannot be counted"
+            )
         seats = zip(self._names, self._in_order("actions", actions), self.game.shape, strict=True)
         self._played[tuple(discrete_index(f"the action of {name}", a, n) for name, a, n in seats)] += 1
 
@@ -44,13 +50,13 @@ class Recorder:
         """Keep a copy of each player's policy: a list in the players' order, or a dict by agent name."""
         step = whole_number("step", step, least=self._steps[-1] + 1 if self._steps else 0)
         checked = []
-        for name, given, actions in zip(
-            self._names, self._in_order("policies", policies), self.game.shape, strict=True
-        ):
-            policy = checked_policy(f"the policy of {name}", given, actions)
-            if policy.size != actions:
-                raise ValueError(f"the policy of {name} must be one vector, not of the shape {policy.shape}")
-            checked.append(policy.ravel())
+        seats = zip(self._names, self._in_order("policies", policies), self.game.policy_shapes, strict=True)
+        for name, given, shape in seats:
+            policy = checked_policy(f"the policy of {name}", given, shape[-1])
+            if policy.size != math.prod(shape):
+                wanted = f"of the shape {shape}" if self.game.has_states else "one vector"
+                raise ValueError(f"the policy of {name} must be {wanted}, not of the shape {policy.shape}")
+            checked.append(policy.reshape(shape))
         self._steps.append(step)
         self._policies.append(checked)
         self._played_by_record.append(self._played)

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faq_agents.recordings.checkpoint import Checkpoint, Counts
+from faq_agents.recordings.checkpoint import Checkpoint, Counts, Plan, count_shape
 from faq_agents.rules.base import LearningRule
 from faq_agents.runs.steps import MAX_STEPS, Steps
-from faq_env.formats.loading import GameLike, load_stateless_game
-from faq_env.games.game import Game
+from faq_env.formats.loading import GameLike, load_game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import checked_policy, finite_array
 from faq_env.support.files import PathLike
@@ -52,12 +51,13 @@ class Recording:
     """Policies, and what they were read from, at some steps of many runs.
 
     `steps` is (record,), and counts the rounds played so far. `policies[p]` and `traces[name][p]` are
-    (start, run, record, action). Policies recorded elsewhere have no `rules` and no `traces`.
+    (start, run, record, action), with an observation axis before the action's in a game with states.
+    Policies recorded elsewhere have no `rules` and no `traces`.
     `seed` gives the same runs again. `play_counts`, if play was counted, is (start, run, record, a0, a1, …).
-    With a `spread`, the run axis holds only the mean of the runs.
+    With a `spread`, the run axis holds only the mean of the runs. A `plan` marks runs that were interrupted.
     """
 
-    game: Game
+    game: Any  # a Game, or a game with states
     steps: Steps
     policies: PerPlayer
     traces: Traces = field(default_factory=dict)
@@ -67,25 +67,27 @@ class Recording:
     checkpoint: Checkpoint | None = None
     spread: Spread | None = None
     stops: Stops | None = None
+    plan: Plan | None = None
 
     def __post_init__(self) -> None:
         if self.steps.ndim != 1 or not self.steps.size or (np.diff(self.steps, prepend=-1) <= 0).any():
             raise ValueError(f"steps must be a rising list of steps from 0 up, not {self.steps}")
         starts, runs = (*np.shape(self.policies[0]), 0, 0)[:2]
         leading = (starts or 1, 1 if self.spread else runs or 1, len(self.steps))
-        per_player = [(*leading, actions) for actions in self.game.shape]
+        per_player = [(*leading, *shape) for shape in self.game.policy_shapes]
         for name, arrays in {"policies": self.policies, **self.traces}.items():
             _check_shapes(name, arrays, per_player)
         if self.play_counts is not None:
-            _check_shapes("play_counts", [self.play_counts], [(*leading, *self.game.shape)])
+            _check_shapes("play_counts", [self.play_counts], [(*leading, *count_shape(self.game))])
         for arrays in (self.spread.policies, *self.spread.traces.values()) if self.spread else ():
             _check_shapes("the spread", arrays, [(starts, *shape[2:]) for shape in per_player])
         if self.checkpoint is not None:
-            cells = 0 if self.play_counts is None else math.prod(self.game.shape)
-            shapes = [shape[3:] for shape in per_player]
-            self.checkpoint.check(self.rules, starts * runs, shapes, cells, int(self.steps[-1]))
+            cells = 0 if self.play_counts is None else math.prod(count_shape(self.game))
+            self.checkpoint.check(self.rules, starts * runs, self.game, cells, int(self.steps[-1]))
         if self.stops is not None:
             _check_shapes("the stops", [self.stops.steps, self.stops.converged], [(starts, self.runs)] * 2)
+        if self.checkpoint is not None and (self.stops is None) != (self.checkpoint.changed_at is None):
+            raise ValueError("the checkpoint and the recording disagree on whether runs stop once stable")
 
     @property
     def starts(self) -> int:
@@ -109,6 +111,11 @@ class Recording:
         return self.stops.steps if self.stops else np.full((self.starts, self.runs), last)
 
     @property
+    def converged(self) -> NDArray[np.bool_]:
+        """Whether each run stopped because it was stable, (start, run)."""
+        return self.stops.converged if self.stops else np.zeros((self.starts, self.runs), bool)
+
+    @property
     def mean(self) -> PerPlayer:
         """Each player's mean policy over the runs, (start, record, action)."""
         return tuple(policy.mean(axis=1) for policy in self.policies)
@@ -130,16 +137,18 @@ class Recording:
 
     def followed_by(self, later: "Recording") -> "Recording":
         """These records and then the `later` ones of the same runs."""
-        first_new = np.searchsorted(later.steps, self.steps[-1], side="right")
+        # An interrupted recording ends with a record of where it stood, which its plan may not want.
+        kept = len(self.steps) - bool(self.plan and self.steps[-1] not in self.plan.records)
+        first_new = np.searchsorted(later.steps, self.steps[kept - 1], side="right") if kept else 0
 
         def both(old: Any, new: Any) -> Any:
             if isinstance(old, tuple):
                 return tuple(map(both, old, new))
-            return None if old is None else np.concatenate([old, new[:, :, first_new:]], axis=2)
+            return None if old is None else np.concatenate([old[:, :, :kept], new[:, :, first_new:]], axis=2)
 
         return replace(
             later,
-            steps=np.union1d(self.steps, later.steps),
+            steps=np.union1d(self.steps[:kept], later.steps),
             policies=both(self.policies, later.policies),
             traces={name: both(old, later.traces[name]) for name, old in self.traces.items()},
             play_counts=both(self.play_counts, later.play_counts),
@@ -163,23 +172,28 @@ class Recording:
     def from_arrays(cls, game: GameLike, steps: ArrayLike, policies: Sequence[ArrayLike]) -> "Recording":
         """The recording of anyone's `policies` at `steps`: for each player, ([start,] [run,] record, action).
 
+        In a game with states, an observation axis comes before the action's.
+
         >>> Recording.from_arrays("stag_hunt", [0, 10], [[[0.5, 0.5], [0.6, 0.4]], [[0.9, 0.1], [1, 0]]])
         <Recording of 'stag_hunt': 1 starts × 1 runs, 2 records up to step 10>
         """
-        game, times = load_stateless_game(game), finite_array("steps", steps)
+        game, times = load_game(game), finite_array("steps", steps)
         if (times % 1 != 0).any() or (times > MAX_STEPS).any():
             raise ValueError(f"steps must be whole numbers up to {MAX_STEPS:,}, not {reprlib.repr(steps)}")
         if not np.iterable(policies) or len(policies) != game.players:
             raise ValueError(f"policies needs an array for each of {game.players} players")
         checked = []
-        for player, actions in enumerate(game.shape):
-            shape = finite_array(name := f"policies[{player}]", policies[player]).shape
-            if shape[-2:] != (times.size, actions) or len(shape) > 4:
+        for player, table in enumerate(game.policy_shapes):
+            shape, ending = (
+                finite_array(name := f"policies[{player}]", policies[player]).shape,
+                (times.size, *table),
+            )
+            if shape[-len(ending) :] != ending or len(shape) > 2 + len(ending):
                 raise ValueError(
                     f"{name} must have the shape ([start,] [run,] record, action), which ends in "
-                    f"{(times.size, actions)}, not {shape}"
+                    f"{ending}, not {shape}"
                 )
-            checked.append(np.array(checked_policy(name, policies[player], actions), ndmin=4))
+            checked.append(np.array(checked_policy(name, policies[player], table[-1]), ndmin=2 + len(ending)))
         return cls(game, times.astype(np.int64), tuple(checked))
 
     def to_frame(self) -> "pd.DataFrame":

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from faq_agents.rules.schedules import Schedule, checked_parameter, knots_of
+from faq_env.games.any_game import AnyGame
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import SUM_TOLERANCE, per_player
 
@@ -19,6 +20,8 @@ NEXT = "next_"
 
 # A player's slots by name.
 Slots = dict[str, Floats]
+# For a rule that needs it: what each action would have earned, and the state to which it would have led.
+Hindsight = tuple[Floats, Sequence[int | None]] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,11 +37,12 @@ class LearningRule:
       action and 0 for the others), `reward`, `rewards` (what each action would have earned) and `policy`.
 
     A rule that `takes_states` keeps its slots for each state. Its update may ask for those of the next
-    state, as in `next_q_values`, which are zero after a termination.
+    state, as in `next_q_values`, which are zero after a termination. Its start may ask for the `observation`.
     """
 
     slots: ClassVar[tuple[str, ...]] = ()
     takes_states: ClassVar[bool] = False
+    learns: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         name, slots = type(self).__name__, self.slots
@@ -48,7 +52,7 @@ class LearningRule:
                 f"{', '.join(FEEDBACK)} and policies, not {slots!r}"
             )
         offered = {
-            "start": ("policy", "level"),
+            "start": ("policy", "level", "observation"),
             "policy": slots,
             "update": (*slots, *FEEDBACK, *(NEXT + slot for slot in slots)),
         }
@@ -66,8 +70,8 @@ class LearningRule:
     def update(self, *args: Any, **kwargs: Any) -> Any:
         raise TypeError(f"{type(self).__name__} must define update")
 
-    def for_payoffs(self, payoffs: Floats) -> Self:
-        """The rule of a player that can earn these payoffs, for parameters whose default depends on them."""
+    def for_seat(self, game: AnyGame, player: int) -> Self:
+        """The rule as that player of the game uses it, for parameters that depend on the game."""
         return self
 
     @property
@@ -116,10 +120,20 @@ def rule_per_player(rules: Rules, players: int) -> tuple[LearningRule, ...]:
     return each
 
 
-def rules_for_payoffs(rules: Rules, payoffs: Sequence[Floats] | Floats) -> tuple[LearningRule, ...]:
-    """Each player's rule, fitted to what that player can earn."""
-    seats = zip(rule_per_player(rules, len(payoffs)), payoffs, strict=True)
-    return tuple(rule.for_payoffs(earnings) for rule, earnings in seats)
+def rules_for_game(rules: Rules, game: AnyGame) -> tuple[LearningRule, ...]:
+    """Each player's rule, fitted to its seat."""
+    each = rule_per_player(rules, game.players)
+    for rule, observations in zip(each, game.observation_counts, strict=True):
+        check_takes(rule, observations)
+    return tuple(rule.for_seat(game, player) for player, rule in enumerate(each))
+
+
+def check_takes(rule: LearningRule, observations: int) -> None:
+    if observations > 1 and not rule.takes_states:
+        raise ValueError(
+            f"{type(rule).__name__} is a rule for games without states, so its player can have only one "
+            f"observation, not {observations:,}: give it a memory of 0, or use the Q family or WoLFPHC"
+        )
 
 
 def rule_knots(rules: Sequence[LearningRule]) -> list[float]:

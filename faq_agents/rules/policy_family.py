@@ -1,7 +1,7 @@
-"""Rules that move their policy itself, from the one reward that they receive."""
+"""Rules that keep a policy itself, and need no reward but the one that they receive."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,8 +9,10 @@ from faq_agents.rules.base import LearningRule
 from faq_agents.rules.exploration import best_response, in_proportion, softmax
 from faq_agents.rules.q_family import q_change
 from faq_agents.rules.schedules import Number
+from faq_env.games.any_game import AnyGame
+from faq_env.games.strategies import STRATEGIES, strategy
 from faq_env.support.arrays import Floats
-from faq_env.support.checks import finite_array, number_in
+from faq_env.support.checks import checked_policy, finite_array, number_in, one_of
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,8 @@ class Cross(LearningRule):
                 )
             self._set("reward_range", tuple(ends.tolist()))
 
-    def for_payoffs(self, payoffs: Floats) -> Self:
-        low, high = float(payoffs.min()), float(payoffs.max())
+    def for_seat(self, game: AnyGame, player: int) -> Self:
+        low, high = game.reward_bounds[player].tolist()
         if self.reward_range is None:
             # A player whose payoffs are all equal has nothing to learn, and its scaled reward is 0.
             return replace(self, reward_range=(low, high if high > low else low + max(abs(low), 1)))
@@ -129,3 +131,46 @@ class WoLFPHC(LearningRule):
         best = best_response(q_values)
         given_up = np.where(best > 0, 0, np.minimum(strategy, delta * (1 / max(len(strategy) - 1, 1))))
         return q_values, strategy - given_up + best * given_up.sum(), average_strategy, visits
+
+
+@dataclass(frozen=True)
+class FixedStrategy(LearningRule):
+    """A seat that never learns, whatever its start.
+
+    `strategy` is a name such as "tit_for_tat", a policy, or a policy for each observation.
+    """
+
+    strategy: str | tuple[Any, ...] = "tit_for_tat"
+
+    slots = ("strategy",)
+    takes_states = True
+    learns = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.strategy, str):
+            one_of("strategy", self.strategy, STRATEGIES)
+            return
+        table = finite_array("strategy", self.strategy)
+        if table.ndim not in (1, 2):
+            raise ValueError(f"strategy must be (action,) or (observation, action), not {table.shape}")
+        checked_policy("strategy", table, table.shape[-1])
+        self._set("strategy", tuple(map(tuple, np.atleast_2d(table).tolist())))
+
+    def for_seat(self, game: AnyGame, player: int) -> Self:
+        if isinstance(self.strategy, str):
+            return replace(self, strategy=strategy(game, self.strategy, player).tolist())
+        shape, wanted = np.shape(self.strategy), (game.observation_counts[player], game.shape[player])
+        if shape not in (wanted, (1, wanted[1])):
+            raise ValueError(f"the strategy of player {player} must have the shape {wanted}, not {shape}")
+        return self
+
+    def start(self, observation: int) -> Any:
+        if isinstance(self.strategy, str):
+            raise ValueError(f"a name needs a game: give faq_env.strategy(game, {self.strategy!r}, player)")
+        return np.array(self.strategy[observation if len(self.strategy) > 1 else 0])
+
+    def policy(self, strategy: Floats) -> Floats:
+        return strategy
+
+    def update(self, strategy: Floats) -> Floats:
+        return strategy

@@ -18,9 +18,14 @@ from typing import Any, ClassVar
 
 from faq_agents.rules.base import LearningRule
 from faq_agents.rules.schedules import Parameter, checked_parameter
-from faq_env.support.checks import number_in, whole_number
+from faq_env.support.checks import number_in, one_of, whole_number
 
 DEFAULT_TEMPERATURE = 0.1
+# How many outcomes have been collected for a value's next update, and the best one's reward and next state.
+LENIENT_SLOTS = ("collected", "largest", "following")
+ENDED = -1  # The next state after a termination.
+# How often a value has been visited in this batch, and the sum of its errors.
+BATCH_SLOTS = ("visits", "errors")
 
 
 def q_change(value: Any, step_size: Any, reward: Any, gamma: Any, best_value: Any) -> Any:
@@ -35,6 +40,10 @@ class Rule(LearningRule, ABC):
     A rule explores by `temperature` (0.1 unless given) or, in its place, ε-greedily by `epsilon`. Those
     two and `alpha` may each be a `Schedule`. With `leniency` κ, a player collects κ rewards for an action,
     updates once with the largest, and starts again.
+
+    An update looks ahead to the next state's largest value or, with `bootstrap="expected"`, to its mean under
+    the policy (expected SARSA). With `batch` K, a player holds its values for K rounds, and then moves each
+    one that it visited, once, by its mean error.
     """
 
     alpha: Parameter = 1e-6
@@ -42,9 +51,9 @@ class Rule(LearningRule, ABC):
     temperature: Parameter | None = None
     epsilon: Parameter | None = None
     leniency: int = 1
+    bootstrap: str = "max"
+    batch: int = 1
 
-    # For leniency: how many rewards have been collected for an action's next update, and the largest of them.
-    slots = ("q_values", "collected", "largest")
     takes_states = True
     updates_all_actions: ClassVar[bool] = False
 
@@ -52,6 +61,10 @@ class Rule(LearningRule, ABC):
         self._check_parameters(alpha="(0, 1]")
         self._set("gamma", number_in("gamma", self.gamma, "[0, 1)"))
         self._set("leniency", whole_number("leniency", self.leniency, least=1))
+        self._set("batch", whole_number("batch", self.batch, least=1))
+        one_of("bootstrap", self.bootstrap, ("max", "expected"))
+        if self.leniency > 1 and self.batch > 1:
+            raise ValueError("leniency and batch are two ways to gather rounds for an update: give only one")
         if self.epsilon is None:
             temperature = DEFAULT_TEMPERATURE if self.temperature is None else self.temperature
             self._set("temperature", checked_parameter("temperature", temperature, "(0, inf)"))
@@ -70,12 +83,16 @@ class Rule(LearningRule, ABC):
     @property
     def rate(self) -> Parameter:
         """The flow's time that passes in one step."""
-        return self.alpha / self.leniency
+        return self.alpha / (self.leniency * self.batch)
 
     @property
     def step_arguments(self) -> tuple[Any, ...]:
         """What `step_size` takes after the probability."""
         return tuple(getattr(self, name) for name in _argument_names(type(self)))
+
+    @property
+    def slots(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("q_values", *(LENIENT_SLOTS if self.leniency > 1 else BATCH_SLOTS if self.batch > 1 else ()))
 
     @property
     def traces(self) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from faq_agents.rules.base import LearningRule
 from faq_agents.rules.hindsight_family import EWA, FictitiousPlay, Hedge, RegretMatching
-from faq_agents.rules.policy_family import Cross, PolicyGradient, WoLFPHC
+from faq_agents.rules.policy_family import Cross, FixedStrategy, PolicyGradient, WoLFPHC
 from faq_agents.rules.q_family import FAQ, AllActions, QLearning, RepeatedUpdate
 from faq_env.support.checks import one_of
 
@@ -18,6 +18,7 @@ LEARNERS: dict[str, type[LearningRule]] = {
     "regret_matching": RegretMatching,
     "fictitious_play": FictitiousPlay,
     "wolf_phc": WoLFPHC,
+    "fixed": FixedStrategy,
 }
 
 

@@ -43,6 +43,17 @@ class Schedule:
         object.__setattr__(self, "values", tuple(values.tolist()))
         object.__setattr__(self, "interpolation", interpolation)
 
+    @classmethod
+    def decay(cls, start: float, rate: float, floor: float | None = None) -> "Schedule":
+        """start · exp(−rate · step), until it reaches `floor`, which by default is 1e-100 of `start`.
+
+        >>> Schedule.decay(1.0, rate=1e-3)([0, 1000]).round(4)
+        array([1.    , 0.3679])
+        """
+        start, rate = number_in("start", start, "(0, inf)"), number_in("rate", rate, "(0, inf)")
+        floor = start * 1e-100 if floor is None else number_in("floor", floor, f"(0, {start})")
+        return cls([0, np.log(start / floor) / rate], [start, floor], "geometric")
+
     def __call__(self, step: ArrayLike) -> Any:
         """The value after `step` rounds: a float, or an array for an array."""
         level = np.interp(step, *self._line)  # type: ignore[arg-type]

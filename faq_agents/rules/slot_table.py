@@ -6,6 +6,7 @@ import numpy as np
 
 from faq_agents.rules.base import (
     NEXT,
+    Hindsight,
     LearningRule,
     Slots,
     argument_names,
@@ -35,7 +36,7 @@ class SlotTable:
         """Copies, (state, action)."""
         return {name: values.copy() for name, values in self._slots.items()}
 
-    def load(self, slots: Slots, terminated: bool = False) -> None:
+    def load(self, slots: Slots) -> None:
         """Take up some or all slots."""
         self._slots |= {name: np.array(values) for name, values in slots.items()}
         self._weighed_state = -1
@@ -45,7 +46,9 @@ class SlotTable:
             self.weights = policy_of(self._rule, {name: table[state] for name, table in self._slots.items()})
             self._weighed_state = state
 
-    def learn(self, state: int, index: int, reward: float, next_state: int | None, rewards: Any) -> None:
+    def learn(
+        self, state: int, index: int, reward: float, next_state: int | None, hindsight: Hindsight
+    ) -> None:
         given: dict[str, Any] = {}
         for name in self._wanted:
             if name in self._slots:
@@ -60,7 +63,7 @@ class SlotTable:
                 table = self._slots[name.removeprefix(NEXT)]
                 given[name] = np.zeros(self._actions) if next_state is None else table[next_state].copy()
             else:
-                given[name] = {"action": index, "reward": reward, "rewards": rewards}[name]
+                given[name] = {"action": index, "reward": reward, "rewards": hindsight and hindsight[0]}[name]
         for name, values in new_slots(self._rule, "update", self._rule.update(**given)).items():
             self._slots[name][state] = values
         self._weighed_state = -1

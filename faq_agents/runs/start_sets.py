@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from faq_agents.runs.seeds import Seed, whole_seed
-from faq_env.formats.loading import GameLike, load_stateless_game
+from faq_env.formats.loading import GameLike, load_game
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import whole_number
@@ -25,7 +25,7 @@ def grid_starts(game: GameLike, resolution: int = 3, symmetric: bool = False) ->
     >>> [(float(x[0]), float(y[0])) for x, y in grid_starts("stag_hunt", 2)]
     [(0.25, 0.25), (0.25, 0.75), (0.75, 0.25), (0.75, 0.75)]
     """
-    shape, resolution = load_stateless_game(game).shape, whole_number("resolution", resolution, least=1)
+    shape, resolution = load_game(game).shape, whole_number("resolution", resolution, least=1)
     if symmetric:
         if len(set(shape)) > 1:
             raise ValueError(f"symmetric starts need equal action counts, not {shape}")
@@ -40,7 +40,7 @@ def grid_starts(game: GameLike, resolution: int = 3, symmetric: bool = False) ->
 
 def random_starts(game: GameLike, count: int, seed: Seed = None) -> list[PerPlayer]:
     """`count` starts, with each player's policy drawn uniformly from its simplex."""
-    shape = load_stateless_game(game).shape
+    shape = load_game(game).shape
     if (count := whole_number("count", count, least=1)) > MOST_STARTS:
         raise ValueError(f"count must be at most {MOST_STARTS:,}, not {count:,}")
     streams = np.random.default_rng(whole_seed(seed)).spawn(len(shape))

@@ -1,10 +1,12 @@
 """Which steps of a run are recorded."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from faq_env.games.any_game import AnyGame
 from faq_env.support import defaults
 from faq_env.support.checks import finite_array, whole_number
 from faq_env.support.machine import check_ram
@@ -13,6 +15,7 @@ Steps = NDArray[np.int64]
 Records = int | Sequence[int] | Steps
 
 MAX_STEPS = 2**53
+BYTES_OF_USUAL_RECORDS = 250_000_000
 
 
 def record_steps(steps: int, records: Records, after: int = 0) -> Steps:
@@ -37,6 +40,15 @@ def record_steps(steps: int, records: Records, after: int = 0) -> Steps:
             f"records must list whole steps from {after} to {after + steps}, not {wrong[0]:.12g}"
         )
     return np.unique(listed).astype(np.int64)
+
+
+def usual_records(game: AnyGame, runs: int) -> int:
+    """The default count of records. It is lower where the tables of a game with states are large."""
+    if not game.has_states:
+        return defaults.RECORDS
+    # A policy and a trace for each entry.
+    record = 16 * runs * sum(map(math.prod, game.policy_shapes))
+    return min(max(BYTES_OF_USUAL_RECORDS // record, 2), defaults.RECORDS)
 
 
 def log_records(steps: int, count: int = defaults.RECORDS) -> Steps:

@@ -1,11 +1,11 @@
 """A game and its players' rules, as the tables that the kernel reads."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from faq_agents.jit.addresses import arguments_at
 from faq_agents.jit.programs import program_address
@@ -13,12 +13,16 @@ from faq_agents.jit.step_sizes import step_size_addresses
 from faq_agents.rules.base import LearningRule, rule_knots
 from faq_agents.rules.q_family import Rule
 from faq_agents.rules.schedules import Schedule, value_at
-from faq_agents.simulator.state import SEAT
+from faq_agents.simulator.kernels.state import SEAT
+from faq_agents.simulator.kernels.world import world_of
 from faq_agents.tracing.program import FIRST_SLOT, Program
-from faq_env.games.game import Game
+from faq_env.games.any_game import AnyGame
 from faq_env.support.arrays import Floats
 from faq_env.support.layout import Layout
 
+WIDTHS = (1, 8, 32)
+# More runs' tables than this would crowd each other out of the processor's cache.
+TABLE_WIDTH = 16
 # The array of the kernel's `State` that holds each slot of the Q family.
 Q_ARRAYS = {"q_values": "q", "collected": "collected", "largest": "largest"}
 
@@ -35,50 +39,76 @@ def record_rows(sizes: Sequence[int], rules: Sequence[LearningRule]) -> tuple[li
 
 
 class Seats:
-    """`slot_rows[p][name]` names the state's array that holds a slot, and its rows there."""
+    """What the batches of one job share, and which kernel they use.
 
-    def __init__(self, game: Game, rules: tuple[LearningRule, ...], width: int) -> None:
-        self.payoffs, self.width = game.payoffs.reshape(game.players, -1), width
-        self.rules, self.layout = rules, Layout(game.shape)
-        self._steady_from = max(rule_knots(rules), default=-math.inf)
-        self._fixed = fixed = np.zeros(game.players, SEAT)
-        fixed["first"], fixed["end"] = self.layout.offsets[:-1], self.layout.offsets[1:]
-        fixed["stride"] = [math.prod(game.shape[player + 1 :]) for player in range(game.players)]
-        fixed["needs_rewards"] = [rule.needs_action_rewards for rule in rules]
+    `slot_rows[p][name]` names the array of the kernel's `State` that holds a slot, and its rows there.
+    """
 
+    def __init__(
+        self, game: AnyGame, rules: tuple[LearningRule, ...], until_stable: int | None, runs_per_thread: float
+    ) -> None:
+        self.game, self.rules, self.until_stable = game, rules, until_stable
+        self.world, self.layout = world_of(game), Layout(game.shape)
+        q_rules = [rule for rule in rules if isinstance(rule, Rule)]
+        looks_further = any(rule.batch > 1 or rule.bootstrap != "max" for rule in q_rules)
+        self.keeps_tables = game.states > 1 or until_stable is not None or looks_further
+        self.all_greedy = not looks_further and len(rules) == sum(
+            rule.epsilon is not None and rule.leniency == 1 and not rule.updates_all_actions
+            for rule in q_rules
+        )
+        self.width = _width(runs_per_thread, self.keeps_tables)
+        self.record_rows, self.record_size = record_rows(list(map(math.prod, game.policy_shapes)), rules)
+        # The record of one observation for each player.
+        row_record, self.row_record_size = record_rows(game.shape, rules)
+
+        self.table = table = np.zeros(game.players, SEAT)
+        table["first"], table["end"] = self.layout.offsets[:-1], self.layout.offsets[1:]
+        table["stride"] = [math.prod(game.shape[player + 1 :]) for player in range(game.players)]
+        table["needs_rewards"] = [rule.needs_action_rewards for rule in rules]
+        table["first_trace"] = [
+            rows[rule.traces[0]].start for rows, rule in zip(row_record, rules, strict=True)
+        ]
         self.slot_rows: list[dict[str, tuple[str, slice]]] = []
-        self.record_rows, self.record_size = record_rows(game.shape, rules)
         self.work_size = 0
         self._arguments: list[Any] = []
         for player, rule in enumerate(rules):
-            fixed["first_trace"][player] = self.record_rows[player][rule.traces[0]].start
             if isinstance(rule, Rule):
                 self._seat_q_learner(player, rule)
             else:
-                self._seat_program(player, Program(rule, game.shape[player]))
-        self._steady = self._tables(np.array([max(self._steady_from, 0)]))
-        self.plain = bool(fixed["keeps_weights"].all() and fixed["leniency"].max() == 1 and self.steady_at(0))
+                self._seat_program(player, Program(rule, game.shape[player], has_states=self.keeps_tables))
+        self._steady_from = max(rule_knots(rules), default=-math.inf)
+        self._steady = self._parameters(np.array([max(self._steady_from, 0)]))
+        self.plain = bool(table["keeps_weights"].all() and table["leniency"].max() == 1 and self.steady_at(0))
 
     def steady_at(self, step: int) -> bool:
         """Whether every schedule has reached its last value."""
         return step >= self._steady_from
 
-    def between(self, first: int, last: int) -> tuple[NDArray[Any], Floats]:
-        """The seats and the rules' arguments at each step from `first` to `last`; once, if steady."""
-        return self._steady if self.steady_at(first) else self._tables(np.arange(first, last + 1.0))
+    def between(self, first: int, last: int) -> tuple[Floats, Floats]:
+        """What `follow_schedules` reads, for each step from `first` to `last`."""
+        return self._steady if self.steady_at(first) else self._parameters(np.arange(first, last + 1.0))
 
     def _seat_q_learner(self, player: int, rule: Rule) -> None:
-        seat = self._fixed[player]
+        seat = self.table[player]
         (seat["step_size"],) = step_size_addresses([rule])
         seat["gamma"], seat["leniency"], seat["greedy"] = rule.gamma, rule.leniency, rule.epsilon is not None
         seat["keeps_weights"] = not (
-            seat["greedy"] or rule.updates_all_actions or isinstance(rule.temperature, Schedule)
+            self.keeps_tables
+            or seat["greedy"]
+            or rule.updates_all_actions
+            or isinstance(rule.temperature, Schedule)
         )
         self._arguments.append(rule.step_arguments)
-        self.slot_rows.append({name: (array, self.layout.slices[player]) for name, array in Q_ARRAYS.items()})
+        self.slot_rows.append(
+            {
+                name: (array, self.layout.slices[player])
+                for name, array in Q_ARRAYS.items()
+                if name in rule.slots
+            }
+        )
 
     def _seat_program(self, player: int, program: Program) -> None:
-        seat, first, slots = self._fixed[player], self.work_size, program.rule.slots
+        seat, first, slots = self.table[player], self.work_size, program.rule.slots
         seat["policy"], seat["update"] = (
             program_address(program, task, self.width) for task in program.lines
         )
@@ -89,13 +119,22 @@ class Seats:
         )
         self.work_size += program.size
 
-    def _tables(self, steps: NDArray[Any]) -> tuple[NDArray[Any], Floats]:
-        seats = np.repeat(self._fixed[None], len(steps), axis=0)
-        for seat, rule in zip(seats.T, self.rules, strict=True):
+    def _parameters(self, steps: Floats) -> tuple[Floats, Floats]:
+        exploration = np.empty((len(steps), len(self.rules), 1 if self.table["greedy"].all() else 3))
+        read = functools.cache(lambda parameter: value_at(parameter, steps))  # Players often share one.
+        for columns, rule in zip(exploration.transpose(1, 2, 0), self.rules, strict=True):
             if isinstance(rule, Rule) and rule.epsilon is not None:
-                seat["epsilon"] = value_at(rule.epsilon, steps)
+                columns[0] = read(rule.epsilon)
             elif isinstance(rule, Rule):
-                temperature = value_at(rule.temperature, steps)
+                temperature = read(rule.temperature)
                 spacing = np.ldexp(32.0, np.frexp(temperature)[1])
-                seat["coldness"], seat["spacing"], seat["per_spacing"] = 1 / temperature, spacing, 1 / spacing
-        return seats, arguments_at(self._arguments, steps)
+                columns[0], columns[1], columns[2] = 1 / temperature, spacing, 1 / spacing
+        changing = any(isinstance(each, Schedule) for arguments in self._arguments for each in arguments)
+        return exploration, arguments_at(self._arguments, steps if changing else steps[:1])
+
+
+def _width(runs_per_thread: float, keeps_tables: bool) -> int:
+    """Wide blocks do more per second, but a narrow one finishes sooner when there are few runs."""
+    if keeps_tables:
+        return 1 if runs_per_thread <= 2 else TABLE_WIDTH
+    return next((width for width in WIDTHS if width >= runs_per_thread), WIDTHS[-1])

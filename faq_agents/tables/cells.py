@@ -82,7 +82,7 @@ def actions(column: pd.Series, labels: Sequence[str], player: int) -> Indices:
     if fitting and (fitting[0] != fitting[-1]).any() and not (complete and column.dtype.kind in "iuf"):
         found = reprlib.repr(values.tolist())
         raise ValueError(
-            f"the actions of player {player} are ambiguous: match {found} to {names} with {option}"
+            f"the {column.name}s of player {player} are ambiguous: match {found} to {names} with {option}"
         )
     best = max([*readings, by_label], key=lambda reading: np.isin(reading, valid)[codes].sum())
     rule = f"one of player {player}'s, all as numbers or all as {names}, or be named with {option}"

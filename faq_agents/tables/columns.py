@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from faq_env.games.game import Game
+from faq_env.games.any_game import AnyGame
 
 Columns = Mapping[str, Any]
 
@@ -17,6 +17,7 @@ ROLES = {
     "run": ("seed", "trial", "run id"),
     "step": ("steps", "episode", "round", "iteration", "iter", "epoch", "t", "timestep", "global step"),
     "player": ("agent", "player id", "agent id"),
+    "observation": ("state", "obs"),
     "action": ("strategy",),
     "probability": ("prob", "p", "pi", "policy"),
 }
@@ -33,21 +34,22 @@ def plain(name: Any) -> str:
     return re.sub(r"[\s_/:,'\"()\[\]]+", " ", unicodedata.normalize("NFKC", str(name))).strip().casefold()
 
 
-def long_table(frame: pd.DataFrame, game: Game, columns: Columns, players: Sequence[Any]) -> pd.DataFrame:
+def long_table(frame: pd.DataFrame, game: AnyGame, columns: Columns, players: Sequence[Any]) -> pd.DataFrame:
     """The table with a column for each role, and so a row for each probability."""
     if {plain(name) for name in frame.index.names} & (KNOWN_NAMES - set(map(plain, frame.columns))):
         frame = frame.reset_index()
-    found = {role: _find(frame, role, columns) for role in ROLES}
+    found = {role: _find(frame, role, columns) for role in ROLES if game.has_states or role != "observation"}
     table = pd.DataFrame({role: frame[name] for role, name in found.items() if name is not None})
     table = table.assign(**{role: 0 for role in ("start", "run") if role not in table})
-    if "step" not in table:
-        raise unclear(frame, "no column gives the step", "step")
+    for role in ("step", "observation") if game.has_states else ("step",):
+        if role not in table:
+            raise unclear(frame, f"no column gives the {role}", role)
     meanings = {plain(name): str(role) for role, name in columns.items() if role not in ROLES}
     if {"player", "action", "probability"} <= set(table):
         renamed = {action: meanings.get(plain(action), action) for action in table["action"].unique()}
         return table.assign(action=table["action"].map(renamed))
 
-    keys = [found[role] for role in ("start", "run", "step", "player")]
+    keys = [found.get(role) for role in ("start", "run", "step", "player", "observation")]
     names = [meanings.get(plain(name), "") if meanings else name for name in frame.columns]
     headers = pd.Series([plain(name) for name in names])[[name not in keys for name in frame.columns]]
     for pattern in _header_patterns(game, players, "player" in table):
@@ -56,7 +58,7 @@ def long_table(frame: pd.DataFrame, game: Game, columns: Columns, players: Seque
         if parts:
             return pd.concat(parts).dropna(subset="probability")
     slot = game.actions[0][0] if "player" in table else f"player_0/{game.actions[0][0]}"
-    missing = next(role for role in ROLES if role not in table)
+    missing = next(role for role in found if role not in table)
     raise unclear(frame, f"no column gives the {missing}, or is named like {slot!r}", missing, slot)
 
 
@@ -75,7 +77,7 @@ def _find(frame: pd.DataFrame, role: str, columns: Columns) -> Any:
     return None
 
 
-def _header_patterns(game: Game, players: Sequence[Any], has_player_column: bool) -> list[str]:
+def _header_patterns(game: AnyGame, players: Sequence[Any], has_player_column: bool) -> list[str]:
     """The ways in which headers may name an action, and its player, from the surest to the least sure."""
     labels = dict.fromkeys(plain(label) for labels in game.actions for label in labels)
     label = "|".join(map(re.escape, labels))

@@ -1,6 +1,7 @@
 """A recording's policies as a tidy table, and back."""
 
 import itertools
+import math
 import reprlib
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,12 +13,12 @@ from faq_agents.recordings.recording import Recording
 from faq_agents.runs.steps import MAX_STEPS
 from faq_agents.tables import cells
 from faq_agents.tables.columns import ROLES, Columns, long_table, unclear
-from faq_env.formats.loading import GameLike, load_stateless_game
+from faq_env.formats.loading import GameLike, load_game
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import SUM_TOLERANCE
 from faq_env.support.layout import Layout, join
 
-KEYS = ["start", "run", "step", "action"]
+KEYS = ["start", "run", "step", "observation", "action"]
 # 0.5 may be 0.504 rounded, but we do not take it for 0.54.
 FEWEST_DECIMALS = 2
 MOST_ROUNDING = 0.05
@@ -25,12 +26,16 @@ FLOAT16_ROUNDING = 2**-9
 
 
 def to_frame(recording: Recording) -> pd.DataFrame:
-    """A row for each start, run, step, player and action. Players and actions are numbered from 0."""
-    policies, layout = join(recording.policies), Layout(recording.game.shape)
+    """A row for each start, run, step, player, any observation, and action. All are numbered from 0."""
+    game, leading = recording.game, recording.policies[0].shape[:3]
+    policies = join([policy.reshape(*leading, -1) for policy in recording.policies])
+    layout = Layout([math.prod(shape) for shape in game.policy_shapes])
     start, run, record, slot = np.indices(policies.shape).reshape(4, -1)
     player = layout.owners[slot]
-    columns = (start, run, recording.steps[record], player, slot - layout.offsets[player], policies.ravel())
-    return pd.DataFrame(dict(zip(ROLES, columns, strict=True)))
+    observation, action = np.divmod(slot - layout.offsets[player], np.array(game.shape)[player])
+    columns = (start, run, recording.steps[record], player, observation, action, policies.ravel())
+    frame = pd.DataFrame(dict(zip(ROLES, columns, strict=True)))
+    return frame if game.has_states else frame.drop(columns="observation")
 
 
 def from_frame(
@@ -41,7 +46,7 @@ def from_frame(
     players: Sequence[Any] | None = None,
 ) -> Recording:
     """The recording in a table of policies. `read_policies` explains the options."""
-    game, columns, players = load_stateless_game(game), columns or {}, players or ()
+    game, columns, players = load_game(game), columns or {}, players or ()
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"frame must be a pandas DataFrame, not {reprlib.repr(frame)}")
     if not isinstance(columns, Mapping):
@@ -51,7 +56,7 @@ def from_frame(
     table = long_table(frame, game, columns, players)
     if table.empty:
         raise ValueError("the table has no rows")
-    for role in ROLES:
+    for role in table.columns:
         cells.refuse(table[role], table[role].isna(), "given")
     table = table.assign(
         start=cells.sortable(table["start"]),
@@ -60,24 +65,28 @@ def from_frame(
         player=cells.players(table["player"], game.players, players),
         probability=cells.numbers(table["probability"], 1 + SUM_TOLERANCE),
     )
-    axes = [np.unique(table[key]).tolist() for key in KEYS[:-1]]
+    axes = [np.unique(table[key]).tolist() for key in KEYS[:3]]
     policies = []
     for player, labels in enumerate(game.actions):
         rows = table[table["player"] == player]
         rows = rows.assign(action=cells.actions(rows["action"], labels, player))
+        seen = game.observation_labels(player) if game.has_states else ()
+        rows["observation"] = cells.actions(rows["observation"], seen, player) if seen else 0
         for step in rows["step"][rows.duplicated(KEYS)].head(1):
             raise unclear(frame, f"player {player} has two policies at step {step}, as if of two runs", "run")
-        policies.append(_policies(rows.set_index(KEYS)["probability"], axes, labels, player))
+        given = rows.set_index(KEYS)["probability"]
+        policy = _policies(given, [*axes, list(range(len(seen) or 1))], labels, player)
+        policies.append(policy if seen else policy[..., 0, :])
     return Recording(game, np.array(axes[-1]), tuple(policies))
 
 
 def _policies(given: pd.Series, axes: list[list[Any]], labels: Sequence[str], player: int) -> Floats:
-    """One player's probabilities as (start, run, record, action)."""
+    """One player's probabilities as (start, run, record, observation, action)."""
 
     def describe(place: Sequence[Any]) -> str:
         named = zip(KEYS, place, axes, strict=False)
         where = ", ".join(f"{key} {name}" for key, name, axis in named if len(axis) > 1 or key == "step")
-        action = f"action {place[3]} ({labels[place[3]]!r}) of " if len(place) == len(KEYS) else ""
+        action = f"action {place[-1]} ({labels[place[-1]]!r}) of " if len(place) == len(KEYS) else ""
         return f"{action}player {player} at {where}"
 
     absent = sorted(set(range(len(labels))) - set(given.index.unique("action")))

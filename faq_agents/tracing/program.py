@@ -20,9 +20,11 @@ class Program:
     Every number in the rule becomes one of the `arguments`, so other parameters give the same `lines`.
     """
 
-    def __init__(self, rule: LearningRule, actions: int) -> None:
+    def __init__(self, rule: LearningRule, actions: int, has_states: bool = False) -> None:
         rule.check_has_code()
         self.rule, self.actions, self._graph = rule, actions, Graph()
+        # The next state's slots follow this one's. Without states, they are this one's.
+        self._to_next = len(rule.slots) if has_states else 0
         self._seen = with_schedules_read(rule, lambda schedule: self._leaf("schedule", schedule))
         (policy,) = self._traced("policy", lambda returned: [returned])
         slots = self._traced("update", lambda returned: new_slots(rule, "update", returned).values())
@@ -33,7 +35,10 @@ class Program:
         details: list[Any] = [nodes[place].detail for place in places]
         self.arguments: list[Parameter] = [float(each) if isinstance(each, str) else each for each in details]
         constants = {place: count for count, place in enumerate(places)}
-        free = max(FIRST_SLOT + len(slots), *(block + 1 for each in results.values() for block in each))
+        free = max(
+            FIRST_SLOT + len(slots) + self._to_next,
+            *(block + 1 for each in results.values() for block in each),
+        )
         loops = {task: Loops(self._graph, each, constants, HEAD, free) for task, each in results.items()}
         self.lines = {task: tuple(each.lines) for task, each in loops.items()}
         self.size = HEAD + actions * max(each.blocks for each in loops.values())
@@ -76,8 +81,7 @@ class Program:
             return (self._leaf("index", per_action=True) == self._input(ACTION)).astype(float)
         blocks = {"policy": POLICY, "rewards": REWARDS}
         for block, slot in enumerate(self.rule.slots, FIRST_SLOT):
-            # Without states, the next state is this one.
-            blocks |= {slot: block, NEXT + slot: block}
+            blocks |= {slot: block, NEXT + slot: block + self._to_next}
         return self._input(blocks[name], per_action=True)
 
     def _input(self, place: int, per_action: bool = False) -> StandIn:

@@ -11,8 +11,8 @@ from faq_agents import LearningRule, Recording, log_records, resume, simulate
 from faq_agents.identity.stored import describe_rules, revive_rules
 from faq_agents.rules.base import Rules, rule_per_player
 from faq_agents.rules.registry import rule_class_of
+from faq_agents.runs.levels import Q_LEVELS
 from faq_agents.runs.start_sets import gather_starts
-from faq_agents.runs.starts import Q_LEVELS
 from faq_agents.runs.steps import Records
 from faq_analysis.experiments.settings import describe_game, digest_file
 from faq_analysis.experiments.simulation_settings import (

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from faq_agents import FAQ, QLearning, Recording
+from faq_agents.runs.levels import Q_LEVELS
 from faq_agents.runs.seeds import whole_seed
-from faq_agents.runs.starts import Q_LEVELS
 from faq_analysis.experiments.experiment import Experiment
 from faq_analysis.experiments.simulation_settings import SETTINGS, SimulationSettings
 from faq_env.support.progress import Progress, part_of

@@ -15,7 +15,7 @@ from faq_agents import (
     StoredRule,
     WoLFPHC,
 )
-from faq_agents.rules.base import rules_for_payoffs
+from faq_agents.rules.base import rules_for_game
 from faq_agents.rules.schedules import Parameter, Schedule
 from faq_agents.tracing.program import Program
 from faq_analysis.theory.flows import Flow, Replicator, ReplicatorEntropy
@@ -137,7 +137,7 @@ def _is_greedy(rule: Any) -> bool:
 
 
 def _fitted(rules: Sequence[Any], game: AnyGame) -> Sequence[Any]:
-    return rules_for_payoffs(rules, game.reward_bounds)
+    return rules_for_game(rules, game)
 
 
 def _name(rule: Any) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from faq_agents import Rule
 from faq_agents.recordings.recording import Traces, as_traces
-from faq_agents.rules.base import Rules, Slots, rule_per_player, rules_for_payoffs
+from faq_agents.rules.base import Rules, Slots, rule_per_player, rules_for_game
 from faq_agents.runs.starts import Starts, initial_slots
 from faq_agents.runs.steps import Records, Steps, record_steps
 from faq_analysis.theory.flows import Flow, checked_times
@@ -100,7 +100,7 @@ class MeanField:
             raise ValueError(cause)
         if equal_rates and not any(isinstance(rule, Rule) for rule in self.rules):
             raise ValueError(f"equal_rates is for rules of the Q family, not {self.rules}")
-        self.rules = rules_for_payoffs(self.rules, self.game.payoffs)
+        self.rules = rules_for_game(self.rules, self.game)
         self.vector_field = StatelessField(self.game, self.rules, self.equal_rates)
 
     @property

@@ -127,6 +127,23 @@ class MatrixGameEnv(EpisodeLength, ParallelEnv):
         self._state = discrete_index("game_state", state, self.game.states)
         self._seen = [int(self.game.observe(player, self._state)) for player in range(self.game.players)]
 
+    @property
+    def bookmark(self) -> dict[str, Any]:
+        """Where the episode and its random numbers stand, as plain values. It may be assigned."""
+        return {
+            "rounds": self._rounds,
+            "ended": not self.agents,
+            "generator": self.np_random.bit_generator.state,
+        }
+
+    @bookmark.setter
+    def bookmark(self, place: dict[str, Any]) -> None:
+        self._rounds, self.np_random.bit_generator.state = (
+            whole_number("rounds", place["rounds"]),
+            place["generator"],
+        )
+        self.agents = [] if place["ended"] else self.possible_agents.copy()
+
     @cached_property
     def state_space(self) -> Box:
         return one_hot_space(self.game.states) if self.game.has_states else seat_space(self.game.players)

@@ -22,9 +22,9 @@ def twice(value):
 """
 ONE_STEP = """
 import faq_agents
-from faq_agents.simulator.kernel import kernel
+from faq_agents.simulator.kernels.stateless import stateless_kernel
 faq_agents.simulate("stag_hunt", faq_agents.FAQ(), steps=1, runs=1)
-print(sum(kernel(1, True, False).dispatcher.stats.cache_hits.values()))
+print(sum(stateless_kernel(1, True, False).dispatcher.stats.cache_hits.values()))
 """
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from faq_agents.jit.addresses import call_address
 from faq_agents.jit.lanes import inline, row_address
-from faq_agents.jit.vector_math import as_float, look_up
-from faq_agents.simulator.state import State, draw, reward_instead, total_of
+from faq_agents.jit.vector_math import as_float, look_up, uniform
+from faq_agents.simulator.kernels.state import State, pick, reward_instead, total_of
 from faq_agents.tracing.program import ACTION, FIRST_SLOT, HEAD, POLICY, REWARD, REWARDS
 
 
@@ -23,7 +23,8 @@ def run_task(address: int, seat: Any, arguments: Any, state: State) -> None:
 def act(seat: Any, arguments: Any, state: State, player: int) -> Any:
     run_task(seat.policy, seat, arguments, state)
     first, end = first_row(seat, POLICY), first_row(seat, POLICY + 1)
-    action = draw(state, state.work, state.work, first, end, total_of(state.work, first, end))[0]
+    mark = uniform(state.generator) * total_of(state.work, first, end)
+    action = pick(mark, state, state.work, state.work, first, end)[0]
     state.action[player] = action
     return action
 

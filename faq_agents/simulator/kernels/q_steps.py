@@ -4,9 +4,9 @@ from typing import Any
 
 from faq_agents.jit.addresses import call_address
 from faq_agents.jit.lanes import any_lane, filled, inline, lane_count, nearest_integer, row_address, where
-from faq_agents.jit.vector_math import look_up, maximum
+from faq_agents.jit.vector_math import look_up, maximum, uniform
 from faq_agents.rules import exploration, q_family
-from faq_agents.simulator.state import State, draw, reward_instead, total_of
+from faq_agents.simulator.kernels.state import State, pick, reward_instead, total_of
 
 q_change = inline(q_family.q_change)
 boltzmann_weight = inline(exploration.boltzmann_weight)
@@ -47,7 +47,9 @@ def weigh(seat: Any, state: State, player: int, plain: bool) -> Any:
 def act(seat: Any, arguments: Any, state: State, player: int, plain: bool) -> Any:
     """Draw the player's action, and note its Q-value and step size."""
     total = weigh(seat, state, player, plain)
-    action, weight, value = draw(state, state.weight, state.q, seat.first, seat.end, total)
+    action, weight, value = pick(
+        uniform(state.generator) * total, state, state.weight, state.q, seat.first, seat.end
+    )
     state.action[player], state.value[player] = action, value
     note_step_size(seat, arguments, state, player, weight / total)
     return action
@@ -79,16 +81,23 @@ def learn(seat: Any, payoffs: Any, state: State, player: int, plain: bool) -> No
 
 @inline
 def collect(seat: Any, state: State, action: Any, reward: Any, step_size: Any) -> tuple[Any, Any]:
-    """The largest reward collected for the action, and a step size that is zero until there are κ."""
+    """The largest reward collected for the action, and the step size with which to learn it."""
     for row in range(seat.first, seat.end):
         played, count, largest = action == row - seat.first, state.collected[row], state.largest[row]
         new_largest = where(count == 0.0, reward, maximum(largest, reward))
-        full = count + 1.0 == seat.leniency
-        state.collected[row] = where(played, where(full, 0.0, count + 1.0), count)
+        new_count, new_step_size = count_outcome(seat, count, step_size)
+        state.collected[row] = where(played, new_count, count)
         state.largest[row] = where(played, new_largest, largest)
         reward = where(played, new_largest, reward)
-        step_size = where(played, where(full, step_size, 0.0), step_size)
+        step_size = where(played, new_step_size, step_size)
     return reward, step_size
+
+
+@inline
+def count_outcome(seat: Any, count: Any, step_size: Any) -> tuple[Any, Any]:
+    """The next count of a lenient player's outcomes, and a step size that is zero until there are κ."""
+    full = count + 1.0 == seat.leniency
+    return where(full, 0.0, count + 1.0), where(full, step_size, 0.0)
 
 
 @inline

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from faq_agents.jit.lanes import filled, inline, where
-from faq_agents.jit.vector_math import look_up, uniform
+from faq_agents.jit.lanes import filled, inline, rows_like, where
+from faq_agents.jit.vector_math import look_up
 
 # A player's place in the game, and its parameters at one step.
 SEAT = np.dtype(
@@ -56,6 +56,41 @@ class State(NamedTuple):
 
 
 @inline
+def state_rows(blocks: State, block: int, like: Any) -> State:
+    """One block, with as many lanes as the `Rows` that are `like` it."""
+    return State(
+        rows_like(blocks.q[block], like),
+        rows_like(blocks.collected[block], like),
+        rows_like(blocks.largest[block], like),
+        rows_like(blocks.weight[block], like),
+        rows_like(blocks.origin[block], like),
+        rows_like(blocks.best[block], like),
+        rows_like(blocks.action[block], like),
+        rows_like(blocks.value[block], like),
+        rows_like(blocks.step_size[block], like),
+        rows_like(blocks.cell[block], like),
+        rows_like(blocks.generator[block], like),
+        rows_like(blocks.work[block], like),
+    )
+
+
+@inline
+def follow_schedules(seats: Any, exploration: Any, arguments: Any, elapsed: int) -> int:
+    """Bring the seats' exploration to `elapsed` steps into this call, and return the row of `arguments`.
+
+    Each table has a row for every step or, where nothing in it changes, one for all.
+    """
+    if elapsed < len(exploration):
+        for player in range(len(seats)):
+            seat, now = seats[player], exploration[elapsed, player]
+            if seat.greedy:
+                seat.epsilon = now[0]
+            else:
+                seat.coldness, seat.spacing, seat.per_spacing = now[0], now[1], now[2]
+    return min(elapsed, len(arguments) - 1)
+
+
+@inline
 def total_of(weights: Any, first: int, end: int) -> Any:
     total = weights[first]
     for row in range(first + 1, end):
@@ -64,9 +99,8 @@ def total_of(weights: Any, first: int, end: int) -> Any:
 
 
 @inline
-def draw(state: State, weights: Any, values: Any, first: int, end: int, total: Any) -> tuple[Any, Any, Any]:
-    """An action, drawn in proportion to these rows of `weights`, with its weight and its row of `values`."""
-    mark = uniform(state.generator) * total
+def pick(mark: Any, state: State, weights: Any, values: Any, first: int, end: int) -> tuple[Any, Any, Any]:
+    """The action at `mark` along these rows of `weights`, with its weight and its row of `values`."""
     action, weight, value = filled(state.action, 0), weights[first], values[first]
     below = weight
     for row in range(first + 1, end):
