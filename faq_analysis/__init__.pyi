@@ -22,11 +22,13 @@ from .nash.equilibria import nash_equilibria as nash_equilibria
 from .plots.animation import animate as animate
 from .plots.basin_map import plot_basins as plot_basins
 from .plots.bifurcation_diagram import plot_bifurcation as plot_bifurcation
+from .plots.bifurcation_diagram import plot_eigenvalues as plot_eigenvalues
 from .plots.earnings import plot_regret as plot_regret
 from .plots.earnings import plot_rewards as plot_rewards
 from .plots.flow_plot import plot_flow as plot_flow
 from .plots.heat_map import plot_sweep as plot_sweep
 from .plots.overlays import overlay as overlay
+from .plots.overlays import plot_prediction as plot_prediction
 from .plots.time_series import plot_time_series as plot_time_series
 from .rest_points.points import IncompleteWarning as IncompleteWarning
 from .rest_points.points import RestPoint as RestPoint

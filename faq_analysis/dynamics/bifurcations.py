@@ -65,7 +65,7 @@ class CriticalPoint:
 class Bifurcation:
     """`critical_values` is sorted and has each value once, though several `critical_points` may share it."""
 
-    game: Game
+    model: Model
     parameter: str
     player: int | None
     between: tuple[float, float]
@@ -73,6 +73,10 @@ class Bifurcation:
     critical_points: tuple[CriticalPoint, ...]
     critical_values: tuple[float, ...]
     notes: tuple[str, ...]
+
+    @property
+    def game(self) -> Game:
+        return self.model.game
 
     def __repr__(self) -> str:
         points = self.critical_points
@@ -136,7 +140,7 @@ def bifurcation(
         survey.notes = {note}
     progress(1.0)
     notes = tuple(sorted(survey.notes))
-    return Bifurcation(model.game, parameter, player, (low, high), branches, tuple(points), values, notes)
+    return Bifurcation(model, parameter, player, (low, high), branches, tuple(points), values, notes)
 
 
 def _all_temperatures(model: Model, parameter: str) -> tuple[float, float]:

@@ -37,7 +37,7 @@ def animate(
     points = points.reshape(-1, *points.shape[2:])
 
     with atomic_write(path) as file:
-        view = view_of(recording.game, ax, recording.steps)
+        view = view_of(recording.game, ax, recording.steps, lambda: points)
         add_legend(view.axes, draw_backdrop(view, flow, starts, True, False)[1], own_figure=ax is None)
         if view.shows_time:
             view.path(recording.steps, points.mean(axis=0), linewidth=0.8)

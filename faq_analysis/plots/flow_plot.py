@@ -1,5 +1,6 @@
 """The flow alone."""
 
+import functools
 import warnings
 
 import numpy as np
@@ -14,7 +15,7 @@ from faq_analysis.plots.basin_map import plot_basins
 from faq_analysis.plots.bifurcation_diagram import plot_bifurcation
 from faq_analysis.plots.canvas import style
 from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, as_drawn
-from faq_analysis.plots.canvas.marks import MARK, NASH, mark_equilibria, mark_rest_points
+from faq_analysis.plots.canvas.marks import mark_rest_points, mark_solutions
 from faq_analysis.plots.canvas.views import SpaceView, Times, View, view_of
 from faq_analysis.rest_points.points import IncompleteWarning
 from faq_analysis.theory.curves import trace
@@ -37,6 +38,7 @@ def plot_flow(
     q_level: float | str | None = None,
     rest_points: bool = True,
     nash: bool | Equilibria = False,
+    pareto: bool = False,
     player: int | None = None,
     legend: bool = True,
 ) -> Drawn:
@@ -50,12 +52,19 @@ def plot_flow(
     duration = _usual_duration(flow) if duration is None else number_in("duration", duration, "(0, inf)")
     initial = None if starts is None else join(start_policies(flow.game, starts))
     times = np.linspace(0, duration, TIME_POINTS, dtype=np.float64)
-    view = view_of(flow.game, ax, times, player=player)
-    has_arrows, entries = draw_backdrop(view, flow, initial, rest_points, nash)
+    samples = join(start_policies(flow.game, _sample_starts(flow)))
+
+    @functools.cache
+    def against_time() -> Floats:
+        return join(flow.trajectory(flow.layout.as_starts(samples if initial is None else initial), times))
+
+    view = view_of(flow.game, ax, times, against_time, player=player)
+    has_arrows, entries = draw_backdrop(view, flow, initial, rest_points, nash, pareto)
     if initial is None and not has_arrows:
-        initial = join(start_policies(flow.game, _sample_starts(flow)))
+        initial = samples
     if initial is not None:
-        for index, path in enumerate(flow_paths(view, flow, initial, times)):
+        paths = against_time() if view.shows_time else trace(flow, initial, duration)
+        for index, path in enumerate(paths):
             view.path(times, path, color=style.colour(index), linewidth=1.3, gid="flow")
             if isinstance(view, SpaceView):
                 view.mark(path[0], color=style.colour(index), gid="start", **style.START)
@@ -67,7 +76,12 @@ def plot_flow(
 
 
 def draw_backdrop(
-    view: View, flow: Model | None, starts: Floats | None, rest_points: bool, nash: bool | Equilibria
+    view: View,
+    flow: Model | None,
+    starts: Floats | None,
+    rest_points: bool,
+    nash: bool | Equilibria,
+    pareto: bool = False,
 ) -> tuple[bool, list[Line2D]]:
     """Draw the arrows and marks that the view can show. It returns whether there are arrows, and a legend."""
     if not isinstance(view, SpaceView):
@@ -77,12 +91,7 @@ def draw_backdrop(
         entries.append(Line2D([], [], color=style.ARROW_GREY, marker=">", label="flow if all play alike"))
     if rest_points and flow is not None and not flow.knots:
         entries += mark_rest_points(view, flow)
-    if isinstance(nash, Equilibria):
-        view.mark(np.array([join(each.policies) for each in nash]), gid="nash", **MARK | NASH)
-        entries.append(Line2D([], [], label="Nash equilibrium", **MARK | NASH))
-    elif nash:
-        entries += mark_equilibria(view, view.game)
-    return has_arrows, entries
+    return has_arrows, entries + mark_solutions(view, nash, pareto)
 
 
 def flow_paths(view: View, flow: Model, starts: Floats, times: Times) -> list[Floats]:
@@ -109,7 +118,7 @@ def plot_portrait(portrait: Portrait) -> list[Figure]:
     flow = portrait.flow
     # The portrait's own notes say what its list of rest points lacks.
     with warnings.catch_warnings(action="ignore", category=IncompleteWarning):
-        axes = [plot_flow(flow, nash=portrait.equilibria), plot_bifurcation(portrait.diagram)]
+        axes = [plot_flow(flow, nash=portrait.equilibria, pareto=True), plot_bifurcation(portrait.diagram)]
     axes += [plot_basins(portrait.basins)] if flow.game.shape == (2, 2) else []
     figures = [style.figure_of(ax) for ax in axes]
     title = f"τ = {flow.temperature[0]:g}" + f", leniency {flow.leniency[0]}" * (flow.leniency[0] > 1)

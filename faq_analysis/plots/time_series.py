@@ -1,4 +1,4 @@
-"""Policies and Q-values against time, with the band that theory predicts."""
+"""Policies, and what they are read from, against time, with the band that theory predicts."""
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -6,34 +6,54 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from faq_agents import Recording
+from faq_agents.recordings.recording import Traces, checked_recording
+from faq_analysis.measures.outcomes.parting import parted_runs
 from faq_analysis.plots.canvas import style, text
 from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, make_axes
 from faq_analysis.plots.canvas.views import TITLE_SHARE, TimeView
-from faq_analysis.plots.overlays import draw_runs, smooth_prediction
+from faq_analysis.plots.overlays import smooth_prediction, smoothed
+from faq_analysis.plots.runs import draw_runs, play_paths
 from faq_analysis.theory.mean_field import Prediction
 from faq_analysis.theory.update_noise import cost_of_noise
+from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.layout import join
 
 DEVIATIONS = 2
 # That of a game of about 40 × 40 actions, whose band takes seconds.
 MOST_COST_OF_BAND = 1.2e7
+# What a player's second panel shows, by the name of its slot.
+HEADINGS = {"q_values": "Q-value"}
+
+SlotNames = list[str | None]
 
 
 def plot_time_series(
-    recording: Recording, prediction: Prediction | bool = True, ax: Target = None, *, legend: bool = True
+    recording: Recording | Prediction,
+    prediction: Prediction | bool = True,
+    ax: Target = None,
+    *,
+    window: float | None = None,
+    legend: bool = True,
 ) -> Drawn:
-    """A row per player: its policy and, if recorded, its Q-values. It returns Axes, (player, quantity).
+    """A row per player: its policy, and its Q-values or first slot. It returns Axes, (player, quantity).
 
     Over the runs lie the mean field's path and a band of two predicted standard deviations, which ends
     where its approximation fails. A very large game gets no band. `prediction` defaults to that of the
-    recording's own rules, if they have one; False draws none.
+    recording's own rules, if they have one; False draws none. In place of the recording, it is drawn alone.
+    With a `window`, the play of that many last steps takes the place of the policies.
     """
-    game, has_band = recording.game, True
-    predicted = prediction if isinstance(prediction, Prediction) else None
-    if prediction is True:
-        predicted = smooth_prediction(recording)
-        # The band grows from nothing, which is untrue of runs that had parted by the first record.
-        has_band = recording.steps[0] == 0
+    runs = None if isinstance(recording, Prediction) else checked_recording("recording", recording)
+    predicted, has_band = (prediction if isinstance(prediction, Prediction) else None), True
+    if isinstance(recording, Prediction):
+        if window is not None:
+            raise ValueError("a prediction counts no play, so it takes no window")
+        game, predicted = recording.field.game, smoothed(recording)
+    else:
+        game = recording.game
+        if prediction is True:
+            predicted = smooth_prediction(recording)
+            # The band grows from nothing, which is untrue of runs that had parted by the first record.
+            has_band = recording.steps[0] == 0
     shown = recording.steps
     if predicted is not None:
         if predicted.field.game.shape != game.shape:
@@ -41,37 +61,70 @@ def plot_time_series(
         has_band = has_band and _has_band(predicted)
         shown = np.union1d(shown, predicted.steps[[0, -1]])
 
-    quantities = {"probability": ("policies", "std"), "Q-value": ("q_values", "q_std")}
-    if recording.q_values is None:
-        del quantities["Q-value"]
-    shape = (game.players, len(quantities))
+    slots = [_slot_to_show(recording, player) for player in range(game.players)]
+    shape = (game.players, 1 + any(slots))
     axes = np.reshape(make_axes(ax, shape, (1.5 + 4.5 * shape[1], 1.2 + 2.3 * shape[0])), shape)
-    for column, (quantity, (values, deviations)) in zip(axes.T, quantities.items(), strict=True):
-        view = TimeView(game, list(column), shown, quantity)
-        paths = join(getattr(recording, values))
-        entries: list[Artist] = [*draw_runs(view, recording, paths)]
-        if recording.spread:
-            for mean, spread in zip(paths[:, 0], join(getattr(recording.spread, values)), strict=True):
-                view.band(recording.steps, mean, DEVIATIONS * spread, linewidth=0)
-            entries.append(
-                Patch(color="0.35", alpha=style.BAND_OPACITY, label=f"the runs' ±{DEVIATIONS} std")
-            )
+    groups = [] if runs is None else parted_runs(runs)
+    policies = join(recording.policies) if runs is None or window is None else play_paths(runs, window)
+    for column, names in zip(axes.T, (None, slots), strict=False):
+        headings = ["probability" if window is None else "share of play"] * game.players
+        view = TimeView(game, list(column), shown, headings if names is None else list(map(_heading, names)))
+        view.focus(policies)
+        entries: list[Artist] = []
+        if runs is not None:
+            paths = policies if names is None else _joined(runs.policies, runs.traces, names)
+            entries += draw_runs(view, runs, paths, groups)
+            if runs.spread and (names or window is None):
+                spreads = _joined(runs.spread.policies, runs.spread.traces, names)
+                for mean, spread in zip(paths[:, 0], spreads, strict=True):
+                    view.band(runs.steps, mean, DEVIATIONS * spread, linewidth=0)
+                entries.append(
+                    Patch(color="0.35", alpha=style.BAND_OPACITY, label=f"the runs' ±{DEVIATIONS} std")
+                )
         if predicted is not None:
-            means = join(getattr(predicted, values))
-            reaches = DEVIATIONS * join(getattr(predicted, deviations)) if has_band else None
-            for start, mean in enumerate(means):
-                view.path(predicted.steps, mean, gid="mean field", **style.MEAN_FIELD)
-                if reaches is not None:
-                    view.band(predicted.steps, mean, reaches[start], gid="band", **style.BAND_EDGE)
-            entries.append(Line2D([], [], label="mean field", **style.MEAN_FIELD))
-            if has_band:
-                label = f"predicted ±{DEVIATIONS} std"
-                entries.append(Patch(facecolor=("0.35", style.BAND_OPACITY), label=label, **style.BAND_EDGE))
+            entries += _draw_prediction(view, predicted, names, has_band)
     view.name_actions()
     axes[0, 0].set_title(text.title(axes[0, 0], game.name, share=TITLE_SHARE), loc="left")
     if legend:
-        add_legend(list(axes.flat), entries, own_figure=ax is None)
+        add_legend([panel for panel in axes.flat if panel.axison], entries, own_figure=ax is None)
     return axes
+
+
+def _draw_prediction(
+    view: TimeView, predicted: Prediction, names: SlotNames | None, has_band: bool
+) -> list[Artist]:
+    reaches = DEVIATIONS * _joined(predicted.std, predicted.trace_std, names) if has_band else None
+    for start, mean in enumerate(_joined(predicted.policies, predicted.traces, names)):
+        view.path(predicted.steps, mean, gid="mean field", **style.MEAN_FIELD)
+        if reaches is not None:
+            view.band(predicted.steps, mean, reaches[start], gid="band", **style.BAND_EDGE)
+    band = Patch(
+        facecolor=("0.35", style.BAND_OPACITY), label=f"predicted ±{DEVIATIONS} std", **style.BAND_EDGE
+    )
+    return [Line2D([], [], label="mean field", **style.MEAN_FIELD), *[band] * bool(has_band)]
+
+
+def _slot_to_show(source: Recording | Prediction, player: int) -> str | None:
+    """The player's Q-values, or else its rule's first slot, unless that is the policy itself."""
+    traced = {name: each[player] for name, each in source.traces.items() if each[player] is not None}
+    rules = source.field.rules if isinstance(source, Prediction) else source.rules
+    for name in ("q_values", *(rules[player].slots if rules else ()), *traced):
+        if name in traced:
+            return None if name != "q_values" and np.allclose(traced[name], source.policies[player]) else name
+    return None
+
+
+def _heading(slot: str | None) -> str | None:
+    return slot and HEADINGS.get(slot, slot.replace("_", " "))
+
+
+def _joined(policies: PerPlayer, traces: Traces, names: SlotNames | None) -> Floats:
+    """The policies or, given `names`, each player's trace of its name, and NaN where it has none."""
+    if names is None:
+        return join(policies)
+    found = (traces[name][player] if name in traces else None for player, name in enumerate(names))
+    each = zip(found, policies, strict=True)
+    return join([np.full_like(policy, np.nan) if trace is None else trace for trace, policy in each])
 
 
 def _has_band(prediction: Prediction) -> bool:

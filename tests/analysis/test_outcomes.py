@@ -95,7 +95,7 @@ def test_with_small_steps_faq_has_the_basins_of_the_flow():
 def test_with_small_steps_q_learning_has_the_basins_of_its_mean_field_and_not_of_the_flow():
     rule, starts = QLearning(alpha=1e-3, gamma=0, temperature=0.1), grid_starts(STAG_HUNT, 8)
     found = outcomes(simulate(STAG_HUNT, rule, starts, steps=1e6, runs=1, seed=0))
-    predicted = MeanField(STAG_HUNT, rule).predict(starts, steps=1e6).policies[0][:, -1, 0] > 0.5
+    predicted = basins(MeanField(STAG_HUNT, rule), resolution=8).labels.ravel()
     assert (found.labels[:, 0] != predicted).sum() <= 2  # Starts on the border go either way.
     assert found.table.share[1] > 1.5 * basins(ReplicatorEntropy(STAG_HUNT, 0.1), resolution=8).shares[1]
 

@@ -97,5 +97,5 @@ def test_the_time_axis_holds_a_longer_prediction(cycling):
 def test_a_large_game_gets_its_time_series_without_the_band():
     recording = simulate(game_of_shape((100, 100)), FAQ(), steps=2000, runs=1, records=3, seed=0)
     ax = plot_time_series(recording)[0, 0]
-    assert len(lines(ax, "mean field")) == 100
+    assert len(lines(ax, "mean field")) == 6
     assert legend_labels(ax) == {"run", "mean field"}

@@ -1,6 +1,7 @@
 """Every shape of game gets the right view, with the right things in it."""
 
 import io
+from functools import partial
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -149,7 +150,9 @@ def test_logarithmic_records_get_a_logarithmic_axis():
     assert plot_time_series(short("chicken", greedy, keep_runs=False))[0, 0].get_xscale() == "linear"
 
 
-@pytest.mark.parametrize(("plot", "measure"), [(plot_rewards, mean_rewards), (plot_regret, regret)])
+@pytest.mark.parametrize(
+    ("plot", "measure"), [(plot_rewards, partial(mean_rewards, window=40)), (plot_regret, regret)]
+)
 def test_rewards_and_regret(plot, measure):
     recording = short(load_game("battle_of_the_sexes"), count_play=True)
     ax = plot({"_a": recording, "$b": recording})

@@ -44,4 +44,6 @@ def _crowds(places: Floats) -> Indices:
     cells, cell = np.unique(np.round(places / side), axis=0, return_inverse=True)
     if not 1 < len(cells) <= MOST_CELLS:
         return np.zeros(len(places), np.intp)
-    return fcluster(linkage(cells, "single", "chebyshev"), GAP / side, "distance")[cell.ravel()]
+    return fcluster(linkage(cells, "single", "chebyshev"), GAP / side, "distance").astype(np.intp)[
+        cell.ravel()
+    ]

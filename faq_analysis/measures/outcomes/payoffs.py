@@ -1,17 +1,20 @@
-"""What joint policies pay. Each player's are (point, action)."""
+"""What joint policies pay, and whether all could do better. Each player's are (point, action)."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from faq_analysis.equations.rewards import ExpectedRewards
 from faq_analysis.equilibria.pareto import pareto_optimal
+from faq_analysis.listing import counted, numbers_cell, report
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.layout import join
+from faq_env.support.text import printable
 
 # An action that is less likely than this share of the likeliest is only being explored.
 EXPLORED = 0.25
 ROUNDING = 1e-9
+MOST_PRINTED = 12
 
 
 def action_rewards(expected: ExpectedRewards, policies: PerPlayer) -> PerPlayer:
@@ -39,3 +42,17 @@ def is_pareto_optimal(game: Game, policies: PerPlayer) -> NDArray[np.bool_]:
     return np.array(
         [not ((gain >= -ties).all(axis=0) & (gain > ties).any(axis=0)).any() for gain in gains], bool
     )
+
+
+def describe_optima(game: Game) -> str:
+    """The Pareto-optimal joint actions as a table, those that pay most in all first."""
+    cells = np.argwhere(pareto_optimal(game))
+    rewards = game.payoffs[:, *cells.T].T
+    order = np.argsort(-rewards.sum(axis=1), kind="stable")
+    rows = [[*(f"player {player}" for player in range(game.players)), "rewards"]]
+    for index in order[:MOST_PRINTED]:
+        names = (printable(labels[action]) for labels, action in zip(game.actions, cells[index], strict=True))
+        rows.append([*names, numbers_cell(rewards[index])])
+    others = len(cells) - MOST_PRINTED
+    notes = [f"pareto_optimal gives {others:,} more, which pay no more in all."] * (others > 0)
+    return report(counted(len(cells), "Pareto optimum", "Pareto optima"), rows, notes)

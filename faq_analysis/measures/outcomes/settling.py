@@ -60,7 +60,8 @@ class Settling:
         each = (self._rests(runs) for runs in self._batches(self._runs))
         rests = Rests(*map(np.concatenate, zip(*each, strict=True)))
         labels = np.full(len(self._runs), UNSETTLED)
-        places, widths = [], []
+        places: list[Floats] = []
+        widths = []
         for group in self._groups(rests):
             if (settled := self._settled_among(group, rests)).size:
                 labels[settled] = len(places)
@@ -171,7 +172,7 @@ class Settling:
         """Together, runs show a drift or a cycle that the noise of each would hide."""
         still, noisy = group[rests.is_still[group]], group[~rests.is_still[group]]
         if noisy.size:
-            usual = np.median(rests.noise[noisy])
+            usual = float(np.median(rests.noise[noisy]))
             noisy = noisy[rests.noise[noisy] <= NOISE_WIDTHS * usual]
             half = self._paths(_witnesses(noisy), self._stretches.half)
             if (
@@ -191,7 +192,7 @@ class Settling:
         return settled
 
     def _with_traffic(self, labels: Indices, centres: Floats, widths: Floats, is_drifting: Flags) -> Indices:
-        """A place that most visitors leave, or drift through, is no outcome. Any other takes in late arrivals."""
+        """A place that most visitors only pass is no outcome. Any other takes in late arrivals."""
         tree, tenth = KDTree(centres), self._stretches.tenth
         earlier, last = self._paths(self._runs, self._stretches.quarter[[0, -1]]).swapaxes(0, 1)
         visited = np.asarray(tree.query(earlier)[1])

@@ -11,7 +11,7 @@ from faq_agents import Recording
 from faq_agents.recordings.recording import checked_recording
 from faq_analysis.dynamics.attraction import UNSETTLED
 from faq_analysis.listing import counted, in_order, player_headings, policy_cells, report
-from faq_analysis.measures.outcomes.payoffs import is_pareto_optimal, rewards_and_regret
+from faq_analysis.measures.outcomes.payoffs import MOST_PRINTED, is_pareto_optimal, rewards_and_regret
 from faq_analysis.measures.outcomes.settling import Settling
 from faq_analysis.measures.outcomes.stretches import WANTED_RECORDS, Stretches
 from faq_env.support.arrays import Floats, Indices, PerPlayer
@@ -20,7 +20,6 @@ from faq_env.support.layout import Layout
 
 TOLERANCE = 0.05
 FEWEST_RECORDS = 3
-MOST_PRINTED = 12
 START_COLUMNS = ("settled_share", "outcome_count", "commonest_share", "pareto_share")
 
 

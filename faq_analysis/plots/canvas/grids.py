@@ -85,9 +85,11 @@ def as_drawn(axes: Sequence[Axes]) -> Drawn:
     return axes[0] if len(axes) == 1 else np.array(axes, dtype=object)
 
 
-def add_legend(axes: Sequence[Axes], entries: Sequence[Artist], own_figure: bool) -> None:
-    """One legend for these axes, which takes in that of an earlier plot on them."""
-    last, tag = axes[-1], f"legend {id(axes[-1])}"
+def add_legend(
+    axes: Sequence[Axes], entries: Sequence[Artist], own_figure: bool, shared: bool = False
+) -> None:
+    """One legend for these axes, or `shared` by their figure, which takes in that of an earlier plot."""
+    last, tag = axes[-1], "shared legend" if shared else f"legend {id(axes[-1])}"
     figure = last.get_figure(root=True)
     assert figure is not None
     for earlier in [*figure.legends, last.get_legend()]:
@@ -98,8 +100,9 @@ def add_legend(axes: Sequence[Axes], entries: Sequence[Artist], own_figure: bool
         return
     handles, labels = list(named.values()), list(named)
     columns = range(min(len(labels), MOST_COLUMNS), 0, -1)
-    if own_figure:
-        make = partial(figure.legend, handles, labels, loc="outside lower center", frameon=False)
+    if own_figure or shared:
+        place = "outside lower center" if figure.get_constrained_layout() else "lower center"
+        make = partial(figure.legend, handles, labels, loc=place, frameon=False)
         legend = fitted_legend(make, columns, (WIDEST * 72 * figure.get_figwidth(), np.inf))
     elif has_room_outside(last):
         make = partial(last.legend, handles, labels, frameon=False, columnspacing=1, **_below(last))

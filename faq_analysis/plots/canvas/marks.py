@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
-from faq_analysis.nash.equilibria import nash_equilibria
+from faq_analysis.equilibria.pareto import pareto_optimal
+from faq_analysis.nash.equilibria import Equilibria, nash_equilibria
 from faq_analysis.plots.canvas.views import SpaceView
 from faq_analysis.rest_points.points import RestPoint
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.mean_field import MeanField
-from faq_env.games.game import Game
 from faq_env.support.layout import join
 
 MARK: dict[str, Any] = {"linestyle": "", "markeredgecolor": "black", "zorder": 6, "clip_on": False}
@@ -36,6 +36,15 @@ NASH: dict[str, Any] = {
     "color": "#F0E442",
     "markeredgewidth": 0.6,
     "zorder": 5.5,
+}
+# A frame around whatever else marks the same corner.
+PARETO: dict[str, Any] = {
+    "marker": "s",
+    "markersize": 16,
+    "markerfacecolor": "none",
+    "markeredgecolor": "#009E73",
+    "markeredgewidth": 1.6,
+    "zorder": 5.4,
 }
 
 
@@ -78,6 +87,16 @@ def _mark(
     return entries
 
 
-def mark_equilibria(view: SpaceView, game: Game) -> list[Line2D]:
-    view.mark(np.array([join(each.policies) for each in nash_equilibria(game)]), gid="nash", **MARK | NASH)
-    return [Line2D([], [], label="Nash equilibrium", **MARK | NASH)]
+def mark_solutions(view: SpaceView, nash: bool | Equilibria, pareto: bool) -> list[Line2D]:
+    """Draw the Nash equilibria, which may have been found already, and the Pareto-optimal joint actions."""
+    entries = []
+    if isinstance(nash, Equilibria) or nash:
+        found = nash if isinstance(nash, Equilibria) else nash_equilibria(view.game)
+        view.mark(np.array([join(each.policies) for each in found]), gid="nash", **MARK | NASH)
+        entries.append(Line2D([], [], label="Nash equilibrium", **MARK | NASH))
+    if pareto:
+        optima = zip(view.game.shape, np.nonzero(pareto_optimal(view.game)), strict=True)
+        view.mark(join([np.eye(count)[actions] for count, actions in optima]), gid="pareto", **MARK | PARETO)
+        label = "in a Pareto optimum" if view.in_triangles else "Pareto optimum"
+        entries.append(Line2D([], [], label=label, **MARK | PARETO))
+    return entries

@@ -13,6 +13,14 @@ from faq_analysis.theory.flows import Flow
 from faq_env.support.arrays import Floats
 from faq_env.support.layout import join
 
+LABEL: dict[str, Any] = {
+    "fontweight": "bold",
+    "bbox": {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "0.7", "alpha": 0.9},
+    "zorder": 8,
+    "in_layout": False,
+}
+LABEL_OFFSET = np.array([36, 10])  # points
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -30,6 +38,22 @@ class Panel:
             **look,
         )[0]
 
+    def write(self, policy: Floats, towards: Floats, words: str) -> None:
+        """A label beside a point, on the side that faces another."""
+        point = policy @ self.projection
+        if self._is_solid:
+            self.ax.text(*point, f"  {words}", **LABEL)
+            return
+        heading = np.where(towards @ self.projection >= point - 0.1, 1, -1)
+        self.ax.annotate(
+            words, point, LABEL_OFFSET * heading, "data", "offset points", ha="center", va="center", **LABEL
+        )
+
+    def write_below_top(self, words: str) -> None:
+        write = self.ax.text2D if self._is_solid else self.ax.text
+        place = {"3d": (0.5, 0.84), "ternary": (0.12, 0.8)}.get(self.ax.name, (0.5, 0.94))
+        write(*place, words, transform=self.ax.transAxes, ha="center", va="center", **LABEL)
+
     def move(self, markers: Any, policies: Floats) -> None:
         (markers.set_data_3d if self._is_solid else markers.set_data)(*(policies @ self.projection).T)
 
@@ -42,8 +66,11 @@ class Panel:
         self.ax.add_collection(lines, autolim=False)
 
     def plot_arrows(self, flow: Flow, policies: Floats, longest: float) -> None:
+        self.plot_velocities(policies, join(flow.velocity(flow.layout.split(policies))), longest)
+
+    def plot_velocities(self, policies: Floats, velocities: Floats, longest: float) -> None:
         """Length grows as the square root of speed, so that slow regions still show their direction."""
-        arrows = (join(flow.velocity(flow.layout.split(policies))) @ self.projection).T
+        arrows = (velocities @ self.projection).T
         speed = np.linalg.norm(arrows, axis=0)
         arrows *= np.divide(longest, np.sqrt(speed * speed.max()), out=speed * 0, where=speed > 0)
         look: dict[str, Any] = {"linewidth": 0.8, "arrow_length_ratio": 0.35}

@@ -44,6 +44,11 @@ def run_opacity(runs: int) -> float:
     return min(0.45, max(1.2 / runs**0.5, 0.02))
 
 
+def percent(share: float) -> str:
+    """In whole percent, but never 0% of some or 100% of not all."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def literal(text: str) -> str:
     """A user's text, safe from matplotlib's reading of $…$ as mathematics."""
     return printable(text).replace("$", r"\$")

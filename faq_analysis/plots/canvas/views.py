@@ -23,9 +23,11 @@ from faq_env.support.arrays import Floats
 from faq_env.support.layout import Layout
 
 MOST_TRIANGLES = 3
-MOST_ACTIONS_IN_A_LEGEND = 12
+# A player with more actions is drawn by its leading ones.
+MOST_ACTIONS, LEADING_ACTIONS = 12, 6
 # Shares of a panel's width. The actions' names take theirs from the panel, and so from under its title.
 ACTION_NAME_SHARE, TITLE_SHARE = 0.3, 0.8
+SHARES = ("probability", "share of play")
 # Records count as logarithmic when half of them lie in this first share of the run.
 CROWDED = 0.1
 
@@ -100,27 +102,41 @@ class SpaceView(View):
 
 
 class TimeView(View):
-    """A panel for each player, with a line for each action."""
+    """A panel for each player, with a line for each action or, if there are many, for the leading ones."""
 
     shows_time = True
 
-    def __init__(self, game: Game, axes: list[Axes], times: Times, quantity: str = "probability") -> None:
+    def __init__(self, game: Game, axes: list[Axes], times: Times, quantities: Sequence[str | None]) -> None:
+        """A player whose quantity is None gets no panel."""
         self.axes, self._layout = axes, Layout(game.shape)
-        for player, ax in enumerate(axes):
+        self._game = game
+        self._shown = [np.arange(count) for count in game.shape]
+        for player, (ax, quantity) in enumerate(zip(axes, quantities, strict=True)):
+            if quantity is None:
+                ax.set_axis_off()
+                continue
             set_time_axis(ax, times)
             heading = f"player {player}: {quantity}"
             ax.set_ylabel(
                 heading if text.fits(heading, text.room_of(ax)[1]) else heading.replace(": ", ":\n")
             )
-            if quantity != "Q-value":
+            if quantity in SHARES and game.shape[player] <= MOST_ACTIONS:
                 ax.set_ylim(-square.MARGIN, 1 + square.MARGIN)
-        axes[-1].set_xlabel("step")
-        self._game = game
+        [ax for ax in axes if ax.axison][-1].set_xlabel("step")
+
+    def focus(self, policies: Floats) -> None:
+        """Before drawing: these paths, (…, time, action), say which actions of a large game lead."""
+        paths = policies.reshape(-1, *policies.shape[-2:])
+        # Mostly by where they end, but an action that led for a long while counts too.
+        weights = self._layout.split(paths[:, -1].mean(axis=0) + paths.mean(axis=(0, 1)))
+        for player, weight in enumerate(weights):
+            if len(weight) > MOST_ACTIONS:
+                self._shown[player] = np.argsort(-weight, kind="stable")[:LEADING_ACTIONS]
 
     def name_actions(self) -> None:
-        for ax, labels in zip(self.axes, self._game.actions, strict=True):
-            if len(labels) <= MOST_ACTIONS_IN_A_LEGEND:
-                _name_colours(ax, labels)
+        for ax, labels, shown in zip(self.axes, self._game.actions, self._shown, strict=True):
+            heading = f"top {len(shown)} of {len(labels):,}" if len(shown) < len(labels) else None
+            _name_colours(ax, [labels[action] for action in shown], heading)
 
     def path(self, times: Times, policies: Floats, **look: Any) -> None:
         for ax, row, colour in self._lines():
@@ -144,43 +160,62 @@ class TimeView(View):
         markers = [ax.plot([], [], **look | {"color": colour})[0] for ax, _, colour in self._lines()]
 
         def move(time: float, policies: Floats) -> None:
-            for dots, values in zip(markers, policies.T, strict=True):
+            for dots, values in zip(markers, policies.T[[row for _, row, _ in self._lines()]], strict=True):
                 dots.set_data(np.full(len(values), time), values)
 
         return move
 
     def _lines(self) -> list[tuple[Axes, int, Any]]:
-        each = zip(self.axes, self._layout.slices, self._layout.shape, strict=True)
+        each = zip(self.axes, self._layout.slices, self._shown, strict=True)
         return [
             (ax, rows.start + action, colour)
-            for ax, rows, count in each
-            for action, colour in enumerate(style.colours(count))
+            for ax, rows, shown in each
+            if ax.axison
+            for action, colour in zip(shown.tolist(), style.colours(len(shown)), strict=True)
         ]
 
 
+def has_space_view(game: Game) -> bool:
+    return game.shape in ((2, 2), (2, 2, 2)) or (set(game.shape) == {3} and game.players <= MOST_TRIANGLES)
+
+
 def view_of(
-    game: Game, ax: Target, times: Times, quantity: str = "probability", player: int | None = None
+    game: Game,
+    ax: Target,
+    times: Times,
+    paths: Callable[[], Floats],
+    quantity: str = "probability",
+    player: int | None = None,
 ) -> View:
-    """The square for 2×2, the cube for 2×2×2, triangles for three actions, and otherwise time series."""
-    in_triangles = set(game.shape) == {3} and (game.players <= MOST_TRIANGLES or player is not None)
-    if player is not None and not in_triangles:
+    """The square for 2×2, the cube for 2×2×2, triangles for three actions, and otherwise time series.
+
+    `paths` is called only in a large game, for the paths (…, time, action) that pick its leading actions.
+    """
+    if player is not None and set(game.shape) != {3}:
         raise ValueError(f"player picks a triangle, so every player needs three actions, unlike in {game!r}")
-    if in_triangles or game.shape in ((2, 2), (2, 2, 2)):
+    if player is not None or has_space_view(game):
         return SpaceView(game, ax, player)
-    view = TimeView(game, make_axes(ax, (game.players, 1), (7.5, 1.2 + 2.0 * game.players)), times, quantity)
+    view = TimeView(
+        game,
+        make_axes(ax, (game.players, 1), (7.5, 1.2 + 2.0 * game.players)),
+        times,
+        [quantity] * game.players,
+    )
+    if max(game.shape) > MOST_ACTIONS:
+        view.focus(paths())
     view.axes[0].set_title(text.title(view.axes[0], game.name, share=TITLE_SHARE))
     view.name_actions()
     return view
 
 
-def _name_colours(ax: Axes, actions: Sequence[str]) -> None:
+def _name_colours(ax: Axes, actions: Sequence[str], heading: str | None) -> None:
     lines = [Line2D([], [], color=colour, **style.MEAN) for colour in style.colours(len(actions))]
     width, height = text.room_of(ax)
     names = [text.legend_label(action, ACTION_NAME_SHARE * width) for action in actions]
 
     def make(**options: Any) -> Legend:
         # Added as an artist, so that a legend of the marks can follow it.
-        legend = Legend(ax, lines, names, handlelength=1.2, columnspacing=1, **options)
+        legend = Legend(ax, lines, names, title=heading, handlelength=1.2, columnspacing=1, **options)
         ax.add_artist(legend).set_clip_on(False)
         return legend
 
