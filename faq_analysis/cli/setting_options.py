@@ -89,11 +89,16 @@ def _parse_start(text: str, players: int) -> list[float] | list[list[float]]:
 
 
 def _parse_q_init(texts: list[str], players: int) -> list[Any]:
-    """Each text is a start, and the result has the players first."""
-    starts = [_parse_groups("--q-init", text) for text in texts]
+    """Each text is a start, and the result has the players first. A player without Q-values is left empty."""
+    starts = [
+        [_parse_groups("--q-init", entry)[0] if entry.strip() else None for entry in text.split(":")]
+        for text in texts
+    ]
     for text, start in zip(texts, starts, strict=True):
         if len(start) != players:
             raise ValueError(
                 f"--q-init needs an entry for each of {players} players, as in 1,0:0,1, not {text!r}"
             )
-    return starts[0] if len(starts) == 1 else list(zip(*starts, strict=True))
+    if len(starts) == 1:
+        return starts[0]
+    return [entries if any(entries) else None for entries in zip(*starts, strict=True)]

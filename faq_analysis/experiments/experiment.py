@@ -23,6 +23,7 @@ from faq_analysis.experiments.simulation_settings import (
 )
 from faq_analysis.measures.actual_play import final_play
 from faq_analysis.measures.fitting import FIT_COLUMNS, fit
+from faq_analysis.measures.greedy_starts import is_greedy, q_values_from
 from faq_analysis.theory.implied import why_no_fit
 from faq_env.formats.loading import GameLike, load_stateless_game
 from faq_env.games.game import Game
@@ -39,7 +40,7 @@ class Experiment(SimulationSettings):
     `rules` is one rule for all players or one each, by default `FAQ()`. The settings are `starts`, `q_level`,
     `q_init`, `steps`, `runs`, `records` (a count), `seed` (0 unless given), `count_play` and `keep_runs`, as
     in `simulate`. `grid_starts` and `random_starts` add to the starts, and `log_records` spaces the records
-    logarithmically. `dataclasses.replace` gives a variant.
+    logarithmically. An ε-greedy player's start sets its Q-values. `dataclasses.replace` gives a variant.
 
     >>> Experiment("stag_hunt", grid_starts=2, steps=1000, runs=3, records=5, log_records=True).run()
     <Recording of 'stag_hunt': 4 starts × 3 runs, 5 records up to step 1,000>
@@ -65,6 +66,10 @@ class Experiment(SimulationSettings):
         del arguments["log_records"]
         arguments["starts"] = gather_starts(self.game, listed, grid, random, self.seed)
         arguments["records"] = _records(self)
+        if arguments["starts"] and self.q_init is None and any(map(is_greedy, self.rules)):
+            arguments["q_init"] = q_values_from(
+                self.game, self.rules, arguments.pop("starts"), arguments.pop("q_level")
+            )
         return simulate(self.game, self.rules, **arguments, threads=threads, progress=progress)
 
     def describe(self) -> dict[str, Any]:
@@ -96,7 +101,7 @@ class Continuation:
         self._step = self._earlier.last_checkpoint(made_by="simulate").step
         self.digest = digest_file(file)
         self.game, self.rules = self._earlier.game, revive_rules(self._earlier.rules or (), rule_classes)
-        self.count_play = self._earlier.play_counts is not None
+        self.count_play, self.keep_runs = self._earlier.play_counts is not None, True
 
     def run(self, threads: int | None = None, progress: Progress | None = None) -> Recording:
         steps, records = self._settings.steps, _records(self._settings, after=self._step)

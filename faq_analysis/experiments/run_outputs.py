@@ -1,26 +1,34 @@
 """The files that `faq run` makes of one experiment."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from faq_agents import Recording
+from faq_agents import FictitiousPlay, LearningRule, Recording
 from faq_analysis.experiments.experiment import PLAY_MEASURES, Continuation, Experiment
 from faq_analysis.experiments.folders import SECONDS_TO_COPY, ResultsFolder, folder_name, is_our_file
 from faq_analysis.experiments.settings import digest_file
-from faq_analysis.measures.actual_play import final_play
+from faq_analysis.measures.actual_play import final_play, usual_window
 from faq_analysis.measures.fitting import fit
+from faq_analysis.measures.greedy_starts import is_greedy
+from faq_analysis.measures.outcomes.tally import Outcomes, outcomes
+from faq_analysis.plots.basin_map import plot_basins
 from faq_analysis.plots.canvas.style import figure_of
+from faq_analysis.plots.canvas.views import has_space_view
 from faq_analysis.plots.earnings import plot_regret, plot_rewards
 from faq_analysis.plots.overlays import overlay
 from faq_analysis.plots.time_series import plot_time_series
 from faq_analysis.theory.implied import why_no_fit, why_no_mean_field
+from faq_env.games.game import Game
+from faq_env.support.checks import number_in
 
 RECORDING_FILE = "recording.npz"
 TIME_SERIES_FILE = "time_series.png"
+FEWEST_STARTS_OF_A_MAP = 9
 
 
 @dataclass(frozen=True)
@@ -30,13 +38,18 @@ class FigureChoices:
     mean_field: bool
     time_averaged: bool
     time_series: bool
+    window: float | None
 
     def check(self, experiment: Experiment | Continuation) -> None:
         """Find out before the long work, not after it, that a figure cannot be drawn."""
         if self.time_averaged and not experiment.count_play:
             raise ValueError("--time-averaged needs a recording that was made with --count-play")
-        if self.mean_field and self.time_averaged:
-            raise ValueError("--mean-field predicts policies, not --time-averaged play")
+        if self.window is not None:
+            number_in("--window", self.window, "[1, inf]")
+            if not experiment.count_play:
+                raise ValueError("--window needs a recording that was made with --count-play")
+        if self.mean_field and (self.time_averaged or self.window):
+            raise ValueError("--mean-field predicts policies, not --time-averaged play or that of a --window")
         if self.mean_field and (cause := why_no_mean_field(experiment.rules, experiment.game)):
             raise ValueError(f"--mean-field predicts nothing here: {cause}")
 
@@ -58,7 +71,27 @@ class RunOutputs:
             choices = replace(choices, time_series=True)
 
         def draw_overlay(recording: Recording) -> Any:
-            return overlay(recording, mean_field=choices.mean_field, time_averaged=choices.time_averaged)
+            window = choices.window
+            if (
+                window is None
+                and experiment.count_play
+                and not choices.time_averaged
+                and is_read_as_play(experiment.game, experiment.rules)
+            ):
+                window = usual_window(recording)
+            return overlay(
+                recording,
+                mean_field=choices.mean_field,
+                time_averaged=choices.time_averaged,
+                window=window,
+                ends=experiment.keep_runs,
+            )
+
+        found = cache(outcomes)
+        has_map = experiment.game.shape == (2, 2) and experiment.keep_runs
+
+        def draw_basins(recording: Recording) -> Any:
+            return plot_basins(found(recording)) if recording.starts >= FEWEST_STARTS_OF_A_MAP else None
 
         # Each file, whether it is wanted, and what makes it from the recording.
         files = [
@@ -69,9 +102,11 @@ class RunOutputs:
                 not why_no_fit(experiment.rules, experiment.game),
                 lambda recording: fit(recording).reset_index(),
             ),
-            (TIME_SERIES_FILE, choices.time_series, plot_time_series),
+            (TIME_SERIES_FILE, choices.time_series, partial(plot_time_series, window=choices.window)),
+            ("outcomes.csv", experiment.keep_runs, found),
+            ("basins.png", has_map, draw_basins),
             ("play.csv", experiment.count_play, play_table),
-            ("rewards.png", experiment.count_play, plot_rewards),
+            ("rewards.png", experiment.count_play, partial(plot_rewards, window=choices.window)),
             ("regret.png", experiment.count_play, plot_regret),
         ]
         self._makers: dict[str, Any] = {name: make for name, wanted, make in files if wanted}
@@ -87,18 +122,24 @@ class RunOutputs:
             supersedes=lambda found: _goes_on_in(out, experiment),
         )
 
-    def write(self, recording: Recording) -> tuple[list[pd.DataFrame], list[Path]]:
-        """The tables, and the paths of all that was written."""
+    def write(self, recording: Recording) -> tuple[list[pd.DataFrame | Outcomes], list[Path]]:
+        """What there is to print, and the paths of all that was written."""
         made = {name: make(recording) for name, make in self._makers.items()}
-        results = {
-            name: figure_of(result) if name.endswith(".png") else result for name, result in made.items()
-        }
-        written = self._folder.write(*map(results.get, self._files))
-        return [result for result in results.values() if isinstance(result, pd.DataFrame)], written
+        written = self._folder.write(*(_as_file(name, made.get(name)) for name in self._files))
+        printed = [result for result in made.values() if isinstance(result, pd.DataFrame)]
+        return [*printed, *(result for result in made.values() if isinstance(result, Outcomes))], written
 
     def rescue(self, recording: Recording) -> Path:
         """Save the recording alone, when `write` has failed."""
         return self._folder.rescue(RECORDING_FILE, recording)
+
+
+def is_read_as_play(game: Game, rules: Sequence[LearningRule]) -> bool:
+    """Whether some policy jumps from corner to corner of the figure, so that only its play shows a path."""
+    jumps = (
+        is_greedy(rule) or (isinstance(rule, FictitiousPlay) and rule.temperature is None) for rule in rules
+    )
+    return has_space_view(game) and any(jumps)
 
 
 def play_table(recording: Recording) -> pd.DataFrame:
@@ -110,6 +151,12 @@ def play_table(recording: Recording) -> pd.DataFrame:
         for player in range(recording.game.players)
     ]
     return pd.DataFrame(rows, columns=["start", "player", *PLAY_MEASURES])
+
+
+def _as_file(name: str, made: Any) -> Any:
+    if isinstance(made, Outcomes):
+        return made.to_frame()
+    return figure_of(made) if made is not None and name.endswith(".png") else made
 
 
 def _goes_on_in(folder: Path | None, experiment: Experiment | Continuation) -> bool:

@@ -46,6 +46,17 @@ def _table(wanted: str, name: str, value: Any) -> Any:
     return _numbers(name, rows)
 
 
+def _q_tables(name: str, value: Any) -> Any:
+    """A player without Q-values has None or, since TOML has no such thing, an empty list."""
+    wanted = "each player's Q-values, as in [[1, 0], [0, 1]]"
+    rows = (
+        [() if row is None else row for row in value]
+        if np.iterable(value) and not isinstance(value, str)
+        else value
+    )
+    return tuple(row or None for row in _table(wanted, name, rows))
+
+
 @dataclass(frozen=True, kw_only=True)
 class SimulationSettings:
     """Give a new setting the default None, so that results from before it still count as the same."""
@@ -53,8 +64,9 @@ class SimulationSettings:
     q_level: float | str = _setting(defaults.Q_LEVEL, _level, "pessimistic, neutral, optimistic or a number.")
     q_init: tuple[Any, ...] | None = _setting(
         None,
-        partial(_table, "each player's Q-values, as in [[1, 0], [0, 1]]"),
-        "Q-values in place of a start and a level, as in 1,0:0,1. Repeat it for more starts.",
+        _q_tables,
+        "Q-values in place of a start and a level, as in 1,0:0,1, or 1,0: if player 1 has none. "
+        "Repeat it for more starts.",
         is_table=True,
     )
     runs: int = _setting(defaults.RUNS, _count, "Runs from each start.")

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from faq_agents import Recording
 from faq_agents.identity.fingerprints import code_digest
 from faq_analysis.experiments.experiment import Experiment
+from faq_analysis.measures.outcomes.tally import START_COLUMNS, outcomes
 from faq_analysis.sweeps.jobs import Columns, digest_of
 from faq_env.support.progress import Progress
 
@@ -59,7 +60,7 @@ class SweepCell:
 
     @property
     def columns(self) -> list[str]:
-        return [*self.experiment.columns, *(measure.name for measure in self.measures)]
+        return [*self.experiment.columns, *START_COLUMNS, *(measure.name for measure in self.measures)]
 
     @property
     def modules(self) -> set[str]:
@@ -68,4 +69,11 @@ class SweepCell:
     def run(self, threads: int, progress: Progress) -> Columns:
         recording = self.experiment.run(threads, lambda share: progress(LEARNING_SHARE * share))
         added = {measure.name: measure.of(recording) for measure in self.measures}
-        return self.experiment.measure(recording) | added
+        return self.experiment.measure(recording) | _outcome_columns(recording) | added
+
+
+def _outcome_columns(recording: Recording) -> Columns:
+    if recording.spread:
+        return {name: [np.nan] * recording.starts for name in START_COLUMNS}
+    table = outcomes(recording).by_start().astype(float)
+    return {name: table[name].tolist() for name in START_COLUMNS}

@@ -72,6 +72,7 @@ def test_run_needs_only_a_game(tmp_path):
         "recording.npz",
         "overlay.png",
         "fit.csv",
+        "outcomes.csv",
         "settings.json",
     }
     recording = Recording.load(folder / "recording.npz")

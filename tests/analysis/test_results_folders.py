@@ -71,11 +71,11 @@ def test_a_failure_in_the_last_file_leaves_all_earlier_results(tmp_path, monkeyp
 def test_a_users_file_is_neither_replaced_nor_removed(capsys):
     assert faq("run stag_hunt --steps 10 --time-series --out o") == 0
     Path("o/play.csv").write_text("mine")
-    assert faq(RESUME) == faq("run stag_hunt --epsilon 0.1 --steps 10 --out o --overwrite") == 0
-    assert names() == {"recording.npz", "overlay.png", "settings.json", "play.csv"}
+    assert faq(RESUME) == faq("run stag_hunt --learner wolf_phc --steps 10 --out o --overwrite") == 0
+    assert names() == {"recording.npz", "overlay.png", "outcomes.csv", "settings.json", "play.csv"}
     assert Path("o/play.csv").read_text() == "mine"
     Path("o/overlay.png").write_text("retouched")
-    assert faq(RESUME) == faq("run stag_hunt --epsilon 0.1 --steps 10 --out o") == 2
+    assert faq(RESUME) == faq("run stag_hunt --learner wolf_phc --steps 10 --out o") == 2
     assert "overlay.png was added or changed" in capsys.readouterr().err
     assert Path("o/overlay.png").read_text() == "retouched"
 
@@ -116,7 +116,7 @@ def test_a_folder_that_lists_no_files_is_rerun_and_resumed(line):
     assert faq(line) == 0
     assert Path("o/play.csv").read_text() == "mine"
     written = json.loads(Path("o/settings.json").read_text())[WRITTEN]
-    assert written.keys() == {"recording.npz", "overlay.png", "fit.csv"}
+    assert written.keys() == {"recording.npz", "overlay.png", "fit.csv", "outcomes.csv"}
 
 
 @pytest.mark.parametrize(("second", "status"), [("epsilon = [0.01, 0.1]", 0), ("starts = [[0, 1]]", 1)])

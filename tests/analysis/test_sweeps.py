@@ -320,7 +320,7 @@ def test_a_saved_measure_is_reused_until_its_code_changes(name, edit_code):
 
 def test_a_measures_digest_is_the_same_in_another_process(edit_code):
     here = code_digest("it", edit_code(1).with_libraries)
-    code = "from my_code import *; from faq_analysis.sweeps.user_code import *; "
+    code = "from my_code import *; from faq_agents.identity.fingerprints import code_digest; "
     code += "print(code_digest('it', with_libraries))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == here
 

@@ -23,13 +23,14 @@ def analyse(
 ) -> None:
     """Map a game's learning dynamics.
 
-    It prints the flow's rest points, the Nash equilibria, the basins and the critical temperatures. It
-    writes flow.png, bifurcation.png and, for a 2×2 game, basins.png.
+    It prints the flow's rest points, the Nash equilibria, the basins, the critical temperatures and the
+    Pareto optima. It writes flow.png, bifurcation.png and, for a 2×2 game, basins.png.
     """
     with status("Loading"):
         from faq_analysis.dynamics.portrait import portray
         from faq_analysis.experiments.folders import ResultsFolder, folder_name
         from faq_analysis.experiments.settings import describe_game
+        from faq_analysis.measures.outcomes.payoffs import describe_optima
         from faq_analysis.plots.flow_plot import plot_portrait
         from faq_analysis.theory.flows import ReplicatorEntropy
 
@@ -47,5 +48,5 @@ def analyse(
         portrait = portray(flow, between, resolution, progress)
     with status("Drawing"):
         written = folder.write(*plot_portrait(portrait))
-    print(portrait)
+    print(portrait, describe_optima(flow.game), sep="\n\n")
     print_written(written)

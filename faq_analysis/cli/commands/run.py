@@ -15,7 +15,7 @@ LEARNER_HELP = f"A name from `faq learners`, or MODULE:CLASS. [default: {DEFAULT
 # With --resume, the recording settles everything else.
 OPTIONS_OF_RESUME = {
     *("resume", "learner", *CONTINUATION_SETTINGS, "threads", "out", "overwrite"),
-    *("mean_field", "time_averaged", "time_series"),
+    *("mean_field", "time_averaged", "time_series", "window"),
 }
 
 
@@ -30,6 +30,9 @@ def run(
     interpolation: Annotated[str, Option(help="Of schedules: linear or geometric.")] = "linear",
     *,
     time_averaged: Annotated[bool, Option("--time-averaged", help="Overlay the play so far.")] = False,
+    window: Annotated[
+        float | None, Option(metavar="STEPS", help="Draw the play of this many last steps.")
+    ] = None,
     mean_field: Annotated[bool, Option("--mean-field", help="Overlay the mean field's path too.")] = False,
     time_series: Annotated[bool, Option("--time-series", help="Add time_series.png.")] = False,
     resume: Annotated[
@@ -42,7 +45,7 @@ def run(
 ) -> None:
     """Run one experiment.
 
-    It writes recording.npz, overlay.png and fit.csv.
+    It prints where the runs ended, and writes recording.npz, overlay.png, fit.csv and outcomes.csv.
 
     Each parameter of a learner is an option too, and `faq learners` lists them with their defaults. The
     default learner has --alpha (the step size), --beta (the least probability), --gamma (the discount),
@@ -55,7 +58,8 @@ def run(
     """
     from faq_analysis.cli.rule_options import parse_learners, parse_parameters, parse_rules
     from faq_analysis.experiments.experiment import Continuation, Experiment
-    from faq_analysis.experiments.run_outputs import FigureChoices, RunOutputs
+    from faq_analysis.experiments.run_outputs import FigureChoices, RunOutputs, is_read_as_play
+    from faq_analysis.measures.outcomes.tally import Outcomes
     from faq_analysis.theory.implied import why_no_fit, why_no_flow
     from faq_env import load_stateless_game
 
@@ -73,10 +77,10 @@ def run(
         game = load_stateless_game(game_name)
         option_names = [name for option in context.command.params for name in option.opts if name[0] == "-"]
         rules = parse_rules(game.players, learner or DEFAULT_LEARNER, texts, interpolation, option_names)
-        settings["count_play"] |= time_averaged
+        settings["count_play"] |= time_averaged or window is not None or is_read_as_play(game, rules)
         experiment = Experiment(game, rules, **parse_settings(settings, game.players))
 
-    choices = FigureChoices(mean_field, time_averaged, time_series)
+    choices = FigureChoices(mean_field, time_averaged, time_series, window)
     outputs = RunOutputs(experiment, choices, out, overwrite, typed_starts=settings["starts"])
     with progress_bar("Learning") as progress:
         recording = experiment.run(threads, progress)
@@ -92,5 +96,8 @@ def run(
     elif cause := why_no_flow(experiment.rules):
         print_note(f"fit.csv compares with the mean field alone: {cause}.")
     for table in tables:
-        print_table(table)
+        if isinstance(table, Outcomes):
+            print(table)
+        else:
+            print_table(table)
     print_written(written)
