@@ -4,12 +4,13 @@ import re
 import runpy
 
 import pytest
+from scipy.spatial.distance import directed_hausdorff
 
 import faq_agents
 import faq_analysis
 import faq_env
 from faq_analysis import fit
-from tests.support import ROOT
+from tests.support import ROOT, lines
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = {
@@ -42,6 +43,20 @@ def test_the_comparison_shows_leniency_finding_the_stag():
     rewards = runpy.run_path(str(path))["axes"][1, 1]
     greedy, boltzmann, lenient = (line.get_ydata()[-1] for line in rewards.lines[::2])
     assert max(greedy, boltzmann) < 3.5 < lenient
+
+
+def test_the_assignment_is_short_and_shows_leniency_finding_the_stag():
+    path = ROOT / "scripts/assignment.py"
+    assert len(path.read_text("utf-8").splitlines()) < 30
+    stag_hunt = runpy.run_path(str(path))["figure"].axes[6::5]
+    commonest = [lines(ax, "outcome")[0][0] for ax in stag_hunt]
+    assert [end.round().tolist() for end in commonest] == [[0, 0], [1, 1]]
+
+
+def test_in_the_survey_only_the_learners_said_to_leave_a_flow_do():
+    for ax in runpy.run_path(str(ROOT / "scripts/gallery/survey.py"))["axes"].flat:
+        gap = directed_hausdorff(lines(ax, "mean")[0], lines(ax, "flow")[0])[0]
+        assert (gap > 0.02) == ("leaves" in ax.get_title()), ax.get_title()
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLES[page]], ids=lambda page: page.name)
