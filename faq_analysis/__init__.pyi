@@ -14,6 +14,9 @@ from .measures.estimation.estimator import estimate_flow as estimate_flow
 from .measures.estimation.results import Estimate as Estimate
 from .measures.estimation.results import EstimatedFlow as EstimatedFlow
 from .measures.fitting import fit as fit
+from .measures.limits.cycles import limit_play as limit_play
+from .measures.limits.cycles import limit_summary as limit_summary
+from .measures.limits.impulses import impulse_response as impulse_response
 from .measures.outcomes.tally import Outcomes as Outcomes
 from .measures.outcomes.tally import outcomes as outcomes
 from .nash.equilibria import Equilibria as Equilibria
@@ -29,6 +32,7 @@ from .plots.flow_plot import plot_flow as plot_flow
 from .plots.heat_map import plot_sweep as plot_sweep
 from .plots.overlays import overlay as overlay
 from .plots.overlays import plot_prediction as plot_prediction
+from .plots.responses import plot_impulse_response as plot_impulse_response
 from .plots.time_series import plot_time_series as plot_time_series
 from .rest_points.points import IncompleteWarning as IncompleteWarning
 from .rest_points.points import RestPoint as RestPoint
