@@ -12,7 +12,7 @@ from faq_agents import FictitiousPlay, LearningRule, Recording
 from faq_analysis.experiments.experiment import PLAY_MEASURES, Continuation, Experiment
 from faq_analysis.experiments.folders import SECONDS_TO_COPY, ResultsFolder, folder_name, is_our_file
 from faq_analysis.experiments.settings import digest_file
-from faq_analysis.measures.actual_play import final_play, usual_window
+from faq_analysis.measures.actual_play import final_play
 from faq_analysis.measures.fitting import fit
 from faq_analysis.measures.greedy_starts import is_greedy
 from faq_analysis.measures.outcomes.tally import Outcomes, outcomes
@@ -29,6 +29,7 @@ from faq_env.support.checks import number_in
 RECORDING_FILE = "recording.npz"
 TIME_SERIES_FILE = "time_series.png"
 FEWEST_STARTS_OF_A_MAP = 9
+WINDOWS_PER_PATH = 10
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,22 @@ class FigureChoices:
         if self.mean_field and (cause := why_no_mean_field(experiment.rules, experiment.game)):
             raise ValueError(f"--mean-field predicts nothing here: {cause}")
 
+    def draw_overlay(self, recording: Recording) -> Any:
+        window, is_counted = self.window, recording.play_counts is not None
+        if (
+            is_counted
+            and not (window or self.time_averaged)
+            and is_read_as_play(recording.game, recording.rules or ())
+        ):
+            window = max(int(recording.steps[-1]) // WINDOWS_PER_PATH, 1)
+        return overlay(
+            recording,
+            mean_field=self.mean_field,
+            time_averaged=self.time_averaged,
+            window=window,
+            ends=not recording.spread,
+        )
+
 
 class RunOutputs:
     """Made before the experiment is run, so that a folder or figure that will not do is found in time."""
@@ -70,23 +87,6 @@ class RunOutputs:
         if out is not None and in_place and is_our_file(out / TIME_SERIES_FILE, SECONDS_TO_COPY):
             choices = replace(choices, time_series=True)
 
-        def draw_overlay(recording: Recording) -> Any:
-            window = choices.window
-            if (
-                window is None
-                and experiment.count_play
-                and not choices.time_averaged
-                and is_read_as_play(experiment.game, experiment.rules)
-            ):
-                window = usual_window(recording)
-            return overlay(
-                recording,
-                mean_field=choices.mean_field,
-                time_averaged=choices.time_averaged,
-                window=window,
-                ends=experiment.keep_runs,
-            )
-
         found = cache(outcomes)
         has_map = experiment.game.shape == (2, 2) and experiment.keep_runs
 
@@ -96,7 +96,7 @@ class RunOutputs:
         # Each file, whether it is wanted, and what makes it from the recording.
         files = [
             (RECORDING_FILE, True, lambda recording: recording),
-            ("overlay.png", True, draw_overlay),
+            ("overlay.png", True, choices.draw_overlay),
             (
                 "fit.csv",
                 not why_no_fit(experiment.rules, experiment.game),

@@ -74,7 +74,7 @@ def plot_time_series(
         if runs is not None:
             paths = policies if names is None else _joined(runs.policies, runs.traces, names)
             entries += draw_runs(view, runs, paths, groups)
-            if runs.spread and (names or window is None):
+            if runs.spread:
                 spreads = _joined(runs.spread.policies, runs.spread.traces, names)
                 for mean, spread in zip(paths[:, 0], spreads, strict=True):
                     view.band(runs.steps, mean, DEVIATIONS * spread, linewidth=0)

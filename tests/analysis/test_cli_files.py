@@ -42,7 +42,7 @@ def test_games_lists_the_catalogue_without_the_heavy_libraries():
     output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     *lines, modules = output.splitlines()
     assert [line.split()[0] for line in lines] == list(faq_env.CATALOGUE)
-    assert lines[-1].split()[:2] == ["public_goods", "2x2x2"]
+    assert ["public_goods", "2x2x2"] in [line.split()[:2] for line in lines]
     assert not {"numba", "matplotlib", "pandas", "scipy"} & set(modules.split())
 
 

@@ -92,6 +92,11 @@ def test_greedy_learners_get_many_starts_and_their_outcomes_are_printed(capsys):
     assert Path("o/basins.png").exists()
 
 
+def test_greedy_learners_need_not_keep_their_runs():
+    assert faq("run stag_hunt --epsilon 0.1 --no-keep-runs --steps 10 --out o") == 0
+    assert {path.name for path in Path("o").iterdir()} == {"recording.npz", "overlay.png", "settings.json"}
+
+
 def test_beside_a_greedy_player_the_others_keep_their_starts_or_are_refused():
     greedy, settings = QLearning(epsilon=0.1), {"starts": [(0.9, 0.3)], "steps": 0}
     assert Experiment("chicken", [greedy, FAQ()], **settings).run().policies[1][0, 0, 0, 0] == pytest.approx(

@@ -46,7 +46,8 @@ def test_runs_that_are_still_parting_have_two_means_and_dephased_cycles_one():
     steps = np.arange(101)
     parting = 0.5 + 0.004 * steps * np.array([[-1], [-0.95], [0.95], [1]])
     cycling = 0.5 + 0.3 * np.cos(steps + np.arange(40)[:, None])
-    for x, count in (parting, 2), (cycling, 1):
+    jumping = np.random.default_rng(0).choice([0.05, 0.95], (8, 101))
+    for x, count in (parting, 2), (cycling, 1), (jumping, 1):
         recording = Recording.from_arrays("stag_hunt", steps, [np.stack([x, 1 - x], axis=-1)] * 2)
         assert len(lines(overlay(recording), "mean")) == count
 

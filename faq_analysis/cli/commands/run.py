@@ -77,7 +77,8 @@ def run(
         game = load_stateless_game(game_name)
         option_names = [name for option in context.command.params for name in option.opts if name[0] == "-"]
         rules = parse_rules(game.players, learner or DEFAULT_LEARNER, texts, interpolation, option_names)
-        settings["count_play"] |= time_averaged or window is not None or is_read_as_play(game, rules)
+        settings["count_play"] |= time_averaged or window is not None
+        settings["count_play"] |= settings["keep_runs"] and is_read_as_play(game, rules)
         experiment = Experiment(game, rules, **parse_settings(settings, game.players))
 
     choices = FigureChoices(mean_field, time_averaged, time_series, window)

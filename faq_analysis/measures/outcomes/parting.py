@@ -23,14 +23,14 @@ def parted_runs(recording: Recording) -> list[list[Indices]]:
     if kept == 1:
         return [[np.arange(kept)]] * recording.starts
     late = Stretches.of(recording.steps).tenth if len(recording.steps) >= FEWEST_RECORDS else [-1]
-    places = join([policy[:, :, late].mean(axis=2) for policy in recording.policies])
-    return [_groups(*start) for start in zip(outcomes(recording).labels, places, strict=True)]
+    paths = join([policy[:, :, late] for policy in recording.policies])
+    return [_groups(*start) for start in zip(outcomes(recording).labels, paths, strict=True)]
 
 
-def _groups(labels: Indices, places: Floats) -> list[Indices]:
+def _groups(labels: Indices, paths: Floats) -> list[Indices]:
     is_unsettled = labels == UNSETTLED
     groups = [np.flatnonzero(labels == label) for label in np.unique(labels[~is_unsettled])]
-    crowds = _crowds(places) if is_unsettled.any() else labels
+    crowds = _crowds(paths) if is_unsettled.any() else labels
     for crowd in np.unique(crowds[is_unsettled]):
         members = crowds == crowd
         # A few stragglers around an outcome need no line of their own.
@@ -39,11 +39,13 @@ def _groups(labels: Indices, places: Floats) -> list[Indices]:
     return groups if len(groups) <= MOST_GROUPS else [np.arange(len(labels))]
 
 
-def _crowds(places: Floats) -> Indices:
-    side = GAP / 4
+def _crowds(paths: Floats) -> Indices:
+    # Runs that each sweep across a gap have not parted at it.
+    gap = max(GAP, 2 * np.median(paths.std(axis=1).max(axis=1)))
+    places, side = paths.mean(axis=1), gap / 4
     cells, cell = np.unique(np.round(places / side), axis=0, return_inverse=True)
     if not 1 < len(cells) <= MOST_CELLS:
         return np.zeros(len(places), np.intp)
-    return fcluster(linkage(cells, "single", "chebyshev"), GAP / side, "distance").astype(np.intp)[
+    return fcluster(linkage(cells, "single", "chebyshev"), gap / side, "distance").astype(np.intp)[
         cell.ravel()
     ]

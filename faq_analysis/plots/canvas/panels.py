@@ -42,7 +42,7 @@ class Panel:
         """A label beside a point, on the side that faces another."""
         point = policy @ self.projection
         if self._is_solid:
-            self.ax.text(*point, f"  {words}", **LABEL)
+            self.ax.text(*(0.6 * policy + 0.4 * towards) @ self.projection, words, **LABEL)
             return
         heading = np.where(towards @ self.projection >= point - 0.1, 1, -1)
         self.ax.annotate(
