@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 
 from faq_analysis.experiments.paper import GAMES, PaperPanel
-from faq_analysis.plots.overlays import overlay
+from faq_analysis.plots.recorded.overlays import overlay
 
 HALF = 0.445  # of the figure's width, for each learner
 HEADINGS = {"q_learning": "Q-learning", "faq": "Frequency Adjusted Q-learning (FAQ)"}

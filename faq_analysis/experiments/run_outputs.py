@@ -19,9 +19,9 @@ from faq_analysis.measures.outcomes.tally import Outcomes, outcomes
 from faq_analysis.plots.basin_map import plot_basins
 from faq_analysis.plots.canvas.style import figure_of
 from faq_analysis.plots.canvas.views import has_space_view
-from faq_analysis.plots.earnings import plot_regret, plot_rewards
-from faq_analysis.plots.overlays import overlay
-from faq_analysis.plots.time_series import plot_time_series
+from faq_analysis.plots.recorded.earnings import plot_regret, plot_rewards
+from faq_analysis.plots.recorded.overlays import overlay
+from faq_analysis.plots.recorded.time_series import plot_time_series
 from faq_analysis.theory.implied import why_no_fit, why_no_mean_field
 from faq_env.games.game import Game
 from faq_env.support.checks import number_in

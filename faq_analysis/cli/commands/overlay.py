@@ -46,8 +46,8 @@ def overlay(
     from faq_analysis.measures.estimation.results import EstimatedFlow
     from faq_analysis.measures.fitting import fit
     from faq_analysis.measures.recorded_flow import flow_with
-    from faq_analysis.plots import overlays
     from faq_analysis.plots.canvas.style import figure_of
+    from faq_analysis.plots.recorded import overlays
 
     reading = _reading_options(column, players)
     recording = _read(file, game, reading)

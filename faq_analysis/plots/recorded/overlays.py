@@ -17,7 +17,7 @@ from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, as_drawn
 from faq_analysis.plots.canvas.marks import mark_where_mean_field_differs
 from faq_analysis.plots.canvas.views import SpaceView, view_of
 from faq_analysis.plots.flow_plot import draw_backdrop, flow_paths
-from faq_analysis.plots.runs import draw_measured_arrows, draw_runs, mark_ends, play_paths
+from faq_analysis.plots.recorded.runs import draw_measured_arrows, draw_runs, mark_ends, play_paths
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.implied import implied_flow
 from faq_analysis.theory.mean_field import Prediction

@@ -11,8 +11,8 @@ from faq_analysis.measures.outcomes.parting import parted_runs
 from faq_analysis.plots.canvas import style, text
 from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, make_axes
 from faq_analysis.plots.canvas.views import TITLE_SHARE, TimeView
-from faq_analysis.plots.overlays import smooth_prediction, smoothed
-from faq_analysis.plots.runs import draw_runs, play_paths
+from faq_analysis.plots.recorded.overlays import smooth_prediction, smoothed
+from faq_analysis.plots.recorded.runs import draw_runs, play_paths
 from faq_analysis.theory.mean_field import Prediction
 from faq_analysis.theory.update_noise import cost_of_noise
 from faq_env.support.arrays import Floats, PerPlayer
