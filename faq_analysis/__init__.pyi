@@ -47,3 +47,5 @@ from .theory.learner_flows import SoftmaxGradient as SoftmaxGradient
 from .theory.learner_flows import WeightedPolicy as WeightedPolicy
 from .theory.mean_field import MeanField as MeanField
 from .theory.mean_field import Prediction as Prediction
+from .theory.states.evaluation import Evaluation as Evaluation
+from .theory.states.evaluation import evaluate as evaluate

@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 # A policy with more probabilities prints as its leading actions.
 MOST_PROBABILITIES = 6
 LEADING_ACTIONS = 3
+MOST_OBSERVATIONS = 4
 LONGEST_LABEL = 24
 
 
@@ -43,11 +44,19 @@ def in_order(policies: Floats) -> list[int]:
 
 def policy_cells(policies: PerPlayer, actions: Labels | None = None) -> list[str]:
     """Each policy as its probabilities or, if it is long, as its leading actions by name."""
-    labels = actions or default_labels([len(policy) for policy in policies])
-    return [
-        numbers_cell(policy) if len(policy) <= MOST_PROBABILITIES else _leading_actions(policy, names)
-        for policy, names in zip(policies, labels, strict=True)
-    ]
+    labels = actions or default_labels([policy.shape[-1] for policy in policies])
+    return [_policy_cell(policy, names) for policy, names in zip(policies, labels, strict=True)]
+
+
+def _policy_cell(policy: Floats, labels: Sequence[str]) -> str:
+    if policy.ndim == 1:
+        return numbers_cell(policy) if len(policy) <= MOST_PROBABILITIES else _leading_actions(policy, labels)
+    shown, more = policy[:MOST_OBSERVATIONS], len(policy[MOST_OBSERVATIONS:])
+    if len(labels) == 2:
+        cell = f"{_shortened(printable(labels[0]))}: {numbers_cell(shown[:, 0])}"
+    else:
+        cell = "; ".join(_policy_cell(row, labels) for row in shown)
+    return cell + f" and {more:,} more" * bool(more)
 
 
 def numbers_cell(numbers: Iterable[float]) -> str:

@@ -16,10 +16,10 @@ from faq_analysis.rest_points.points import RestPoint, RestPoints
 from faq_analysis.rest_points.stability.nearby_paths import CLEARANCE, RADIUS
 from faq_analysis.theory.mean_field import Model, checked_model
 from faq_analysis.theory.mean_fields.fields import SlotField
+from faq_analysis.theory.states.flow import StateFlowField
 from faq_analysis.theory.vector_fields.base import PolicyField
 from faq_env.support.arrays import Floats, Indices, PerPlayer
 from faq_env.support.checks import number_in, whole_number
-from faq_env.support.layout import join
 from faq_env.support.progress import Progress, part_of
 
 UNSETTLED = -1
@@ -34,7 +34,7 @@ ON_BORDER = 1e-6
 # Paths approach an attractor whose eigenvalue is below this share of the flow's speed only as 1 / time.
 CREEPING = 1e-3
 
-Field = PolicyField | SlotField
+Field = PolicyField | SlotField | StateFlowField
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,7 +96,7 @@ def basins(
     coordinates = field.to_coordinates(starts.reshape(-1, flow.layout.size))
     labels = np.full(len(coordinates), UNSETTLED)
     # In a 2×2 game such a flow shrinks areas, so it has no cycle.
-    is_planar = field.averages_responses and flow.game.shape == (2, 2)
+    is_planar = field.averages_responses and flow.game.policy_shapes == ((2,), (2,))
     if time is None and len(points) == len(attractors) == 1 and (is_planar or goes_to_one_point(field)):
         labels[:] = 0
     elif attractors:
@@ -131,7 +131,7 @@ class Targets:
 
     def __init__(self, field: Field, points: RestPoints) -> None:
         self._field = field
-        logs = np.array([join(point.log_policies) for point in points])
+        logs = np.array([np.concatenate(point.log_policies, axis=None) for point in points])
         stable = np.array([point.stability == "stable" for point in points])
         self._measure = np.arcsinh if field.averages_responses and field.in_logits else np.exp
         places = self._measure(logs)
@@ -162,7 +162,7 @@ def _approach(point: RestPoint) -> float:
 
 
 def _starts(flow: Model, resolution: int) -> Floats:
-    if flow.game.shape == (2, 2):
+    if flow.game.policy_shapes == ((2,), (2,)):
         middles = (np.arange(resolution) + 0.5) / resolution
         first, second = np.meshgrid(middles, middles, indexing="ij")
         return np.stack([first, 1 - first, second, 1 - second], axis=-1)

@@ -14,8 +14,8 @@ from faq_analysis.dynamics.parameter_ranges import (
     ParameterRange,
     Sample,
     free_parameters,
-    parameter_range,
 )
+from faq_analysis.dynamics.slot_ranges import parameter_range, rests_by_policy
 from faq_analysis.listing import counted, player_headings, policy_cells, report
 from faq_analysis.numerics.continuation import Curve, logits_of, to_point
 from faq_analysis.numerics.integration import rising
@@ -24,7 +24,7 @@ from faq_analysis.rest_points.points import IncompleteWarning
 from faq_analysis.rest_points.stability.nearby_paths import FROM_PATHS, stability_from_paths
 from faq_analysis.rest_points.stability.spectrum import Eigenvalues, Stability
 from faq_analysis.theory.mean_field import Model
-from faq_env.games.game import Game
+from faq_env.games.any_game import AnyGame
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import one_of, whole_number
 from faq_env.support.layout import join
@@ -75,7 +75,7 @@ class Bifurcation:
     notes: tuple[str, ...]
 
     @property
-    def game(self) -> Game:
+    def game(self) -> AnyGame:
         return self.model.game
 
     def __repr__(self) -> str:
@@ -101,7 +101,7 @@ def bifurcation(
     searches: int = 25,
     progress: Progress | None = None,
 ) -> Bifurcation:
-    """Follow the rest points as a parameter runs over `between`: a flow's, or "temperature" or "gamma".
+    """Follow the rest points as a parameter runs over `between`: a flow's, or a mean field's rules'.
 
     Every player takes the value, unless `player` names one. The rest points are sought at `searches` values
     and between the critical ones, and each new one is followed both ways. For a temperature or an entropy,
@@ -124,7 +124,7 @@ def bifurcation(
     critical = sorted(survey.critical, key=lambda each: each[0][-1])
     is_new = np.diff([point[-1] for point, _ in critical], prepend=-np.inf) > SAME_VALUE
     points = [
-        CriticalPoint(varied.value_of(point[-1]), kind, _policies(varied, point)) for point, kind in critical
+        CriticalPoint(varied.value_of(point[-1]), kind, varied.policies(point)) for point, kind in critical
     ]
     values = tuple(point.value for point, new in zip(points, is_new, strict=True) if new)
     low, high = varied.low, varied.high
@@ -145,7 +145,9 @@ def bifurcation(
 
 def _all_temperatures(model: Model, parameter: str) -> tuple[float, float]:
     """From nearly rational play, even where a few payoffs dwarf the rest, to nearly random play."""
-    if one_of("parameter", parameter, free_parameters(model)) not in TEMPERATURES:
+    if one_of("parameter", parameter, free_parameters(model)) not in TEMPERATURES or not rests_by_policy(
+        model
+    ):
         raise ValueError(f"{parameter} has no default range: give between=(low, high)")
     tables = model.game.payoffs
     spread = float(max(np.ptp(table) for table in tables)) or 1.0
@@ -260,7 +262,7 @@ class Survey:
         count = min(len(sample.spectrum.eigenvalues) for sample in samples)
         return Branch(
             np.array([varied.value_of(sample.point[-1]) for sample in samples]),
-            _policies(varied, np.array([sample.point for sample in samples])),
+            varied.policies(np.array([sample.point for sample in samples])),
             np.array([sample.spectrum.eigenvalues[:count] for sample in samples]),
             stability,
         )
@@ -268,8 +270,3 @@ class Survey:
 
 def _coincide(point: Floats, other: Floats) -> bool:
     return bool(abs(point[-1] - other[-1]) < SAME_VALUE and abs(point - other).max() < SAME_PLACE)
-
-
-def _policies(varied: ParameterRange, points: Floats) -> PerPlayer:
-    layout = varied.lowest.layout
-    return layout.split(layout.softmax(logits_of(points)))

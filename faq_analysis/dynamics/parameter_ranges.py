@@ -1,12 +1,14 @@
 """A flow or a mean field with one parameter left free, and the equation that its rest points then obey."""
 
+import numbers
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from faq_agents import LearningRule
 from faq_analysis.equations.flow import ABSENT, to_logits
 from faq_analysis.logit.equation import LogitEquation
 from faq_analysis.logit.search import find_roots
@@ -16,14 +18,14 @@ from faq_analysis.rest_points.finding import Places, find_places
 from faq_analysis.rest_points.mean_field import flow_at_rest_with, mean_field_spectrum
 from faq_analysis.rest_points.stability.closed_forms import spectrum_at
 from faq_analysis.rest_points.stability.spectrum import Spectrum
-from faq_analysis.theory.flows import Flow
+from faq_analysis.theory.flows import ANY_NUMBER, Flow
 from faq_analysis.theory.mean_field import MeanField, Model
 from faq_analysis.theory.vector_fields.base import PolicyField
-from faq_analysis.theory.vector_fields.given import GivenField
-from faq_env.support.arrays import Floats
-from faq_env.support.checks import discrete_index, number_in, one_of
+from faq_env.support.arrays import Floats, PerPlayer
+from faq_env.support.checks import discrete_index
 
-MEAN_FIELD_INTERVALS = {"temperature": "(0, inf)", "gamma": "[0, 1)"}
+# A rule checks its other parameters itself.
+RULE_INTERVALS = {"temperature": "(0, inf)", "gamma": "[0, 1)"}
 TEMPERATURES = ("temperature", "entropy")
 LEAST_STEPS = 80
 # Logits have no limit as the entropy falls to 0, so branches begin at this share of the range.
@@ -63,7 +65,7 @@ class ParameterRange(ABC):
             self.linearise, self.place_of(self.high), LEAST_STEPS, self._has_left
         )
         self.lowest = self.field_at(0.0)
-        self.lowest.rewards.check_size()
+        self.lowest.check_size()
 
     @abstractmethod
     def search(self, place: float) -> Places:
@@ -88,11 +90,11 @@ class ParameterRange(ABC):
 
     def field_at(self, place: float) -> PolicyField:
         """The vector field of the flow, or of the one that rests where the mean field does."""
-        model = self._model_at(place)
+        model = self.model_at(place)
         return (model if isinstance(model, Flow) else flow_at_rest_with(model)).vector_field
 
     def sample(self, point: Floats) -> Sample:
-        model, logits, rewards = self._model_at(point[-1]), logits_of(point), self.lowest.rewards
+        model, logits, rewards = self.model_at(point[-1]), logits_of(point), self.lowest.rewards
         if isinstance(model, Flow):
             field = model.vector_field
             spectrum, slowest = spectrum_at(field, logits), field.speeds.min()
@@ -105,19 +107,29 @@ class ParameterRange(ABC):
         noise = share * max(abs(spectrum.eigenvalues).max(initial=0), slowest)
         return Sample(point, spectrum, int((spectrum.eigenvalues.real > noise).sum()))
 
+    def policies(self, points: Floats) -> PerPlayer:
+        layout = self.lowest.layout
+        return layout.split(layout.softmax(logits_of(points)))
+
     def _has_left(self, point: Floats, tangent: Floats) -> bool:
         return False
 
-    def _model_at(self, place: float) -> Model:
+    def model_at(self, place: float) -> Model:
         value, model = self.value_of(place), self.model
         if isinstance(model, Flow):
             each = enumerate(model.parameters()[self.parameter])
             return model.with_parameters(
                 **{self.parameter: [value if p in self._varied else old for p, old in each]}
             )
-        change: dict[str, Any] = {self.parameter: value}
-        rules = [replace(rule, **change) if p in self._varied else rule for p, rule in enumerate(model.rules)]
-        return MeanField(model.game, rules, model.equal_rates)
+        return MeanField(model.game, self.rules_at(place), model.equal_rates)
+
+    def rules_at(self, place: float) -> list[LearningRule]:
+        """A mean field's. One that lacks the parameter stays as it is."""
+        change: dict[str, Any] = {self.parameter: self.value_of(place)}
+        return [
+            replace(rule, **change) if p in self._varied and self.parameter in _numbers_of(rule) else rule
+            for p, rule in enumerate(getattr(self.model, "rules", ()))
+        ]
 
 
 class TemperatureRange(ParameterRange):
@@ -194,29 +206,6 @@ class AnyRange(ParameterRange):
         return bool(abs(inflow).max() > any_velocity.TOLERANCE)
 
 
-def parameter_range(model: Model, parameter: str, between: Any, player: int | None) -> ParameterRange:
-    intervals = free_parameters(model)
-    if parameter == "leniency":
-        raise ValueError("leniency is a whole number, so no branch leads from one value to the next")
-    interval = intervals[one_of("parameter", parameter, intervals)]
-    message = f"between must be two numbers, the lower first, not {between!r}"
-    if not np.iterable(between) or len(list(between)) != 2:
-        raise ValueError(message)
-    is_given = isinstance(model, Flow) and isinstance(model.vector_field, GivenField)
-    is_temperature = parameter in TEMPERATURES and not is_given
-    low, high = (number_in("between", end, interval) for end in between)
-    if not low < high:
-        raise ValueError(message)
-    if is_temperature and low == 0:
-        low = high * NEARLY_ZERO
-    arguments = model, parameter, (low, high), player
-    if is_temperature:
-        heated = TemperatureRange(*arguments)
-        return heated if heated.lowest.rests_at == "logit" else AnyRange(*arguments)
-    is_scaling = parameter == "rate" and isinstance(model, Flow) and not model.has_own_velocity
-    return AnyRange(*arguments) if is_given and not is_scaling else SpeedRange(*arguments)
-
-
 def free_parameters(model: Model) -> dict[str, str]:
     """The parameters that can be varied, each with its interval."""
     if not isinstance(model, Model):
@@ -224,4 +213,11 @@ def free_parameters(model: Model) -> dict[str, str]:
     model.check_constant()
     if isinstance(model, Flow):
         return {name: model.interval_of(name) for name in model.parameters() if name != "leniency"}
-    return MEAN_FIELD_INTERVALS
+    names = [name for rule in model.rules for name in _numbers_of(rule)]
+    return {name: RULE_INTERVALS.get(name, ANY_NUMBER) for name in names}
+
+
+def _numbers_of(rule: LearningRule) -> list[str]:
+    """The fields that can vary continuously."""
+    names = [field.name for field in fields(rule) if field.type not in (int, "int", bool, "bool")]
+    return [name for name in names if isinstance(getattr(rule, name), numbers.Real)]

@@ -5,16 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from faq_analysis.theory.states.layout import StateLayout
 from faq_env.support.arrays import Floats, Indices
 from faq_env.support.layout import Layout
 
 MOST_PAIRS_AT_ONCE = 2**20
 
 
-def squared_distance(first: Sequence[Floats], second: Sequence[Floats]) -> Floats:
-    """The mean, over players, of their squared total variation distance. Leading axes broadcast."""
+def squared_distance(first: Sequence[Floats], second: Sequence[Floats], has_states: bool = False) -> Floats:
+    """The mean, over players and any observations, of the squared total variation distance.
+
+    Leading axes broadcast.
+    """
     each = (np.einsum("...a->...", abs(one - other)) / 2 for one, other in zip(first, second, strict=True))
-    return np.asarray(sum(distance**2 for distance in each)) / len(first)
+    squares = ((distance**2).mean(axis=-1) if has_states else distance**2 for distance in each)
+    return np.asarray(sum(squares)) / len(first)
 
 
 def distance_to_curve(layout: Layout, points: Floats, curve: Floats) -> Floats:
@@ -28,9 +33,14 @@ def distance_to_curve(layout: Layout, points: Floats, curve: Floats) -> Floats:
             (segment**2).sum(axis=1), 1e-300
         )
         candidates.append(curve[nearest] + along.clip(0, 1)[:, None] * segment)
-    return np.sqrt(squared_distance(layout.split(points), layout.split(np.array(candidates))).min(axis=0))
+    ends = layout.split(points), layout.split(np.array(candidates))
+    return np.sqrt(squared_distance(*ends, isinstance(layout, StateLayout)).min(axis=0))
 
 
 def _nearest(layout: Layout, points: Floats, curve: Floats) -> Indices:
-    squares = sum(cdist(points[:, actions], curve[:, actions], "cityblock") ** 2 for actions in layout.slices)
+    squares = np.zeros((len(points), len(curve)))
+    for pair in zip(layout.split(points), layout.split(curve), strict=True):
+        ones, others = (tables.reshape(len(tables), -1, tables.shape[-1]).swapaxes(0, 1) for tables in pair)
+        for one, other in zip(ones, others, strict=True):
+            squares += cdist(one, other, "cityblock") ** 2 / len(ones)
     return np.argmin(squares, axis=1)

@@ -4,21 +4,23 @@ import numpy as np
 import pandas as pd
 
 from faq_agents import FAQ, Recording, Rule
-from faq_agents.runs.steps import Steps
+from faq_agents.runs.steps import MAX_STEPS, Steps
 from faq_analysis.measures.distances import distance_to_curve, squared_distance
 from faq_analysis.measures.recorded_flow import flow_for
+from faq_analysis.numerics.refinement import refined_steps
 from faq_analysis.theory.curves import trace
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.implied import why_no_fit, why_no_mean_field
 from faq_analysis.theory.mean_field import MeanField, Prediction, predict_from_slots
+from faq_analysis.theory.states.layout import joined
 from faq_env.support.arrays import Floats, PerPlayer
-from faq_env.support.layout import join
 
 FIT_COLUMNS = ("rmse", "run_rmse", "path_distance", "sampling_error", "below_beta", "mean_field_rmse")
 # `path_distance` forgives learners that run up to this many times as fast as the flow.
 FASTEST_FORGIVEN = 10
 # After this many of its slowest times, a flow has forgotten its start, and more of its path adds nothing.
 SETTLED = 100
+CURVE_POINTS = 500
 
 
 def fit(recording: Recording, flow: Flow | None = None) -> pd.DataFrame:
@@ -26,7 +28,8 @@ def fit(recording: Recording, flow: Flow | None = None) -> pd.DataFrame:
 
     `flow` defaults to the one that the recording's rules imply. Its time is counted in steps, and its
     path begins at the first record's mean policy. With no rate it takes the rules', or else the best one.
-    Where the rules have a mean field but no flow, the flow's three columns are NaN.
+    Where the rules have a mean field but no flow, the flow's three columns are NaN. With states, the
+    mean field with equal rates stands in for the flow, unless one is given.
 
     - rmse: root mean square, over records, of the distance from the mean of the runs to the flow's path.
     - run_rmse: the same for each run alone, averaged.
@@ -42,10 +45,11 @@ def fit(recording: Recording, flow: Flow | None = None) -> pd.DataFrame:
     """
     flow = flow_for(recording, flow)
     if flow is None and (cause := why_no_fit(recording.rules, recording.game)):
-        raise ValueError(f"{cause}: pass a flow as flow=, or let estimate_flow find the best")
+        advice = "" if recording.game.has_states else ", or let estimate_flow find the best"
+        raise ValueError(f"{cause}: pass a flow as flow={advice}")
     mean = recording.mean
     columns = (
-        *((np.nan,) * 3 if flow is None else _distances_to_flow(recording, flow, mean)),
+        *_distances_to_flow(recording, flow, mean),
         _sampling_error(recording, mean),
         _below_beta(recording),
         _mean_field_rmse(recording, mean),
@@ -59,57 +63,62 @@ def fit(recording: Recording, flow: Flow | None = None) -> pd.DataFrame:
     return table
 
 
-def flow_path(recording: Recording, flow: Flow) -> PerPlayer:
-    """The flow's policies at the recorded steps, from the first record's mean policy."""
-    starts = join([policy[:, :, 0].mean(axis=1) for policy in recording.policies])
-    return flow.trajectory(flow.layout.as_starts(starts), recording.steps, start_time=recording.steps[0])
+def flow_path(recording: Recording, flow: Flow, steps: Steps | None = None) -> PerPlayer:
+    """The flow's policies at the recorded or given steps, from the first record's mean policy."""
+    starts = list(zip(*(policy[:, :, 0].mean(axis=1) for policy in recording.policies), strict=True))
+    return flow.trajectory(starts, recording.steps if steps is None else steps, start_time=recording.steps[0])
 
 
-def predict_from(recording: Recording, records: Steps | None = None) -> Prediction | None:
+def predict_from(
+    recording: Recording, records: Steps | None = None, equal_rates: bool = False
+) -> Prediction | None:
     """The mean field's path from the first record's mean traces, if the recording's rules have one."""
-    if recording.rules is None or why_no_mean_field(recording.rules, recording.game):
+    if recording.rules is None or why_no_mean_field(recording.rules, recording.game, equal_rates):
         return None
-    slots = [
-        {
-            name: each[player][:, :, 0].mean(axis=1)
-            for name, each in recording.traces.items()
-            if each[player] is not None
-        }
-        for player in range(recording.game.players)
-    ]
-    for rule, first in zip(recording.rules, slots, strict=True):
-        if not first.keys() >= set(rule.traces if isinstance(rule, Rule) else rule.slots):
+    slots = []
+    for player, rule in enumerate(recording.rules):
+        names = rule.traces if isinstance(rule, Rule) else rule.slots
+        if any(name not in recording.traces or recording.traces[name][player] is None for name in names):
             return None
-    model, steps = MeanField(recording.game, recording.rules), recording.steps if records is None else records
+        slots.append({name: recording.traces[name][player][:, :, 0].mean(axis=1) for name in names})
+    model = MeanField(recording.game, recording.rules, equal_rates)
+    steps = recording.steps if records is None else records
     return predict_from_slots(model, slots, int(recording.steps[0]), steps)
 
 
-def _distances_to_flow(recording: Recording, flow: Flow, mean: PerPlayer) -> tuple[Floats | float, ...]:
-    path = flow_path(recording, flow)
-    return (
-        _rmse(mean, path),
-        np.nan if recording.spread else _rmse_of_runs(recording, path).mean(axis=1),
-        _path_distance(recording, flow, mean, path),
-    )
+def _distances_to_flow(
+    recording: Recording, flow: Flow | None, mean: PerPlayer
+) -> tuple[Floats | float, ...]:
+    """The columns rmse, run_rmse and path_distance."""
+    game = recording.game
+    if flow is not None:
+        field, path_at = flow.vector_field, lambda steps: flow_path(recording, flow, steps)
+    elif game.has_states and (equal := predict_from(recording, equal_rates=True)):
+        field, path_at = equal.field.vector_field, lambda steps: equal.at(steps).policies  # type: ignore[assignment]
+    else:
+        return (np.nan,) * 3
+    path, points, first = path_at(recording.steps), joined(game, mean), int(recording.steps[0])
+    duration = float(np.ptp(recording.steps))
+    if not field.knots:
+        duration = max(duration, min(FASTEST_FORGIVEN * duration, SETTLED * field.longest_time))
+    if flow is None or game.has_states:
+        steps = np.unique(np.linspace(first, min(first + duration, MAX_STEPS), CURVE_POINTS).astype(np.int64))
+        curves = list(joined(game, path_at(refined_steps(steps, lambda at: joined(game, path_at(at))))))
+    else:
+        curves = trace(flow, points[:, 0], duration, start_time=first)
+    nearest = [distance_to_curve(field.layout, *pair) for pair in zip(points, curves, strict=True)]
+    # The flow's point at the same step is on its path too, even where a very long curve was cut short.
+    path_distance = np.minimum(nearest, np.sqrt(squared_distance(mean, path, game.has_states))).mean(axis=1)
+    run_rmse = np.nan if recording.spread else _rmse_of_runs(recording, path).mean(axis=1)
+    return _rmse(recording, mean, path), run_rmse, path_distance
 
 
-def _rmse(policies: PerPlayer, path: PerPlayer) -> Floats:
-    return np.sqrt(squared_distance(policies, path).mean(axis=-1))
+def _rmse(recording: Recording, policies: PerPlayer, path: PerPlayer) -> Floats:
+    return np.sqrt(squared_distance(policies, path, recording.game.has_states).mean(axis=-1))
 
 
 def _rmse_of_runs(recording: Recording, path: PerPlayer) -> Floats:
-    return _rmse(recording.policies, tuple(policy[:, None] for policy in path))
-
-
-def _path_distance(recording: Recording, flow: Flow, mean: PerPlayer, path: PerPlayer) -> Floats:
-    points = join(mean)
-    duration = float(np.ptp(recording.steps))
-    if not flow.knots:
-        duration = max(duration, min(FASTEST_FORGIVEN * duration, SETTLED * flow.vector_field.longest_time))
-    curves = trace(flow, points[:, 0], duration, start_time=recording.steps[0])
-    nearest = [distance_to_curve(flow.layout, *pair) for pair in zip(points, curves, strict=True)]
-    # The flow's point at the same step is on its path too, even where a very long curve was cut short.
-    return np.minimum(nearest, np.sqrt(squared_distance(mean, path))).mean(axis=1)
+    return _rmse(recording, recording.policies, tuple(policy[:, None] for policy in path))
 
 
 def _sampling_error(recording: Recording, mean: PerPlayer) -> Floats | float:
@@ -117,16 +126,20 @@ def _sampling_error(recording: Recording, mean: PerPlayer) -> Floats | float:
         return np.nan
     if recording.spread:
         # Exact with two actions. With more it is an upper bound, as the actions' covariances are not kept.
-        return _rmse(recording.std, tuple(map(np.zeros_like, mean))) / np.sqrt(recording.runs - 1)
+        return _rmse(recording, recording.std, tuple(map(np.zeros_like, mean))) / np.sqrt(recording.runs - 1)
     return np.sqrt((_rmse_of_runs(recording, mean) ** 2).mean(axis=1) / (recording.runs - 1))
 
 
 def _below_beta(recording: Recording) -> Floats | float:
     seats = zip(recording.rules or (), recording.policies, strict=False)
-    below = [(policy < rule.beta).any(axis=-1) for rule, policy in seats if isinstance(rule, FAQ)]
+    below = [
+        (policy < rule.beta).reshape(*policy.shape[:3], -1).any(axis=-1)
+        for rule, policy in seats
+        if isinstance(rule, FAQ)
+    ]
     return np.any(below, axis=0).mean(axis=(1, 2)) if below and not recording.spread else np.nan
 
 
 def _mean_field_rmse(recording: Recording, mean: PerPlayer) -> Floats | float:
     prediction = predict_from(recording)
-    return np.nan if prediction is None else _rmse(mean, prediction.policies)
+    return np.nan if prediction is None else _rmse(recording, mean, prediction.policies)

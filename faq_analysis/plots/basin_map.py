@@ -44,8 +44,8 @@ def plot_basins(basins: Basins | Outcomes, ax: Axes | None = None, *, legend: bo
         )
     else:
         raise TypeError(f"basins must be what basins() or outcomes() returns, not {basins!r}")
-    if game.shape != (2, 2):
-        raise ValueError(f"only a 2×2 game has a map of its basins, not {game!r}")
+    if game.policy_shapes != ((2,), (2,)):
+        raise ValueError(f"only a 2×2 game without states has a map of its basins, not {game!r}")
 
     own_figure, ax = ax is None, square_axes(game, ax)
     limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}

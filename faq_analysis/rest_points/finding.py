@@ -16,11 +16,13 @@ from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_analysis.rest_points.any_velocity import search_rest_points
 from faq_analysis.rest_points.face_search import FacePoints
 from faq_analysis.rest_points.faces import face_points
+from faq_analysis.rest_points.mean_fields.with_states import search_flow
 from faq_analysis.rest_points.nash import equilibrium_points
 from faq_analysis.rest_points.points import IncompleteWarning, RestPoint, RestPoints
 from faq_analysis.rest_points.stability.closed_forms import spectrum_at
 from faq_analysis.rest_points.stability.nearby_paths import FROM_PATHS, stability_from_paths
 from faq_analysis.theory.flows import Flow
+from faq_analysis.theory.states.flow import StateFlowField
 from faq_analysis.theory.vector_fields.base import PolicyField, VectorField
 from faq_analysis.theory.vector_fields.given import GivenField
 from faq_env.support.arrays import Floats
@@ -50,6 +52,8 @@ class Places:
 @keeping_ctrl_c()
 def flow_rest_points(flow: Flow, symmetric: bool = False) -> RestPoints:
     flow.check_constant()
+    if isinstance(flow.vector_field, StateFlowField) and not true_or_false("symmetric", symmetric):
+        return search_flow(flow.vector_field)
     if true_or_false("symmetric", symmetric) and not flow.is_symmetric:
         raise ValueError(
             f"symmetric=True needs a symmetric game, and the same parameters for all players, not {flow!r}"

@@ -9,23 +9,27 @@ from faq_agents import Rule
 from faq_analysis.equations.rewards import ExpectedRewards, Play
 from faq_analysis.rest_points.finding import flow_rest_points
 from faq_analysis.rest_points.mean_fields.any_rule import search_slots
+from faq_analysis.rest_points.mean_fields.roots import KINK
+from faq_analysis.rest_points.mean_fields.with_states import search_mean_field
 from faq_analysis.rest_points.points import RestPoints
 from faq_analysis.rest_points.stability.spectrum import SLOWEST, Spectrum, spectrum_of
 from faq_analysis.theory.flows import ReplicatorEntropy
 from faq_analysis.theory.implied import implied_flow
 from faq_analysis.theory.mean_field import MeanField
+from faq_analysis.theory.states.mean_field import StateField
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.layout import join
 
 # Probabilities that differ by less than this share are tied.
 TIE = 1e-9
 UNFELT = 1e-13
-KINK = "Some actions tie for max Q, which has no slope there: the eigenvalues use the mean of its slopes."
 
 
 def mean_field_rest_points(model: MeanField) -> RestPoints:
     """By the surest method that the rules allow."""
     model.check_constant()
+    if isinstance(model.vector_field, StateField):
+        return search_mean_field(model.vector_field)
     is_q_learner = [isinstance(rule, Rule) for rule in model.rules]
     if all(is_q_learner):
         return _q_family_rest_points(model)
@@ -51,7 +55,7 @@ def _q_family_rest_points(model: MeanField) -> RestPoints:
             _update_rates(model, point.policies),
             strict=True,
         ):
-            takes_max = getattr(rule, "bootstrap", "max") == "max"
+            takes_max = rule.bootstrap == "max"
             value = earned.max() if takes_max else policy @ earned
             q_values.append(earned + (table.mean() + rule.gamma * value) / (1 - rule.gamma))
             # Where all of a player's actions learn equally fast, max Q moves them together.
@@ -81,7 +85,7 @@ def mean_field_spectrum(model: MeanField, rewards: ExpectedRewards, play: Play) 
     layout, best = rewards.layout, _best_actions(rewards, play)
     gamma = layout.per_action([rule.gamma for rule in model.rules])
     temperatures = layout.per_action([rule.temperature for rule in model.rules])
-    expects = layout.per_action([getattr(rule, "bootstrap", "max") == "expected" for rule in model.rules])
+    expects = layout.per_action([rule.bootstrap == "expected" for rule in model.rules])
     slope_of_mean = play.policies * (1 + rewards.advantages(play) / temperatures)
     slope_of_value = rewards.same_player * np.where(
         expects, slope_of_mean, best / (best @ rewards.same_player)

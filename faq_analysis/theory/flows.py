@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from faq_agents.rules.schedules import Parameter, Schedule, checked_parameter, knots_of, value_at
-from faq_agents.runs.starts import Starts, start_policies
+from faq_agents.runs.starts import Starts, policy_table, start_policies
 from faq_analysis.equations.rewards import ExpectedRewards
+from faq_analysis.theory.states.flow import StateFlowField
+from faq_analysis.theory.states.layout import joined, layout_of
 from faq_analysis.theory.vector_fields.base import PolicyField
 from faq_analysis.theory.vector_fields.given import GivenField
 from faq_analysis.theory.vector_fields.replicator import ReplicatorField
-from faq_env.formats.loading import GameLike, load_stateless_game
+from faq_env.formats.loading import GameLike, load_game, load_stateless_game
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import checked_policy, finite_array, number_in, one_of, per_player, whole_number
@@ -48,8 +50,10 @@ class Flow:
             raise TypeError(
                 "a Flow needs a velocity: use Flow.from_velocity, or a flow such as ReplicatorEntropy"
             )
-        vars(self).update(game=load_stateless_game(game), _has_rate=rate is not None)
+        vars(self).update(game=self._load(game), _has_rate=rate is not None)
         self._set(rate=1.0 if rate is None else rate, leniency=leniency)
+
+    _load = staticmethod(load_stateless_game)
 
     @staticmethod
     def from_velocity(
@@ -65,7 +69,7 @@ class Flow:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.game.shape)
+        return layout_of(self.game)
 
     @property
     def knots(self) -> list[float]:
@@ -142,18 +146,20 @@ class Flow:
             raise ValueError(
                 f"policies needs an entry for each of {self.game.players} players, not {policies!r}"
             )
-        each = [
-            checked_policy(f"policies[{p}]", policies[p], count) for p, count in enumerate(self.game.shape)
+        shapes = self.game.policy_shapes
+        each = [_checked_policies(f"policies[{p}]", policies[p], shape) for p, shape in enumerate(shapes)]
+        leading = np.broadcast_shapes(*(policy.shape[: -len(shapes[0])] for policy in each))
+        tables = [
+            np.broadcast_to(policy, leading + shape) for policy, shape in zip(each, shapes, strict=True)
         ]
-        leading = np.broadcast_shapes(*(policy.shape[:-1] for policy in each))
-        joint = join([np.broadcast_to(policy, (*leading, policy.shape[-1])) for policy in each])
+        joint = joined(self.game, tables)
         return self.layout.split(self._field.velocity(joint, time))
 
     def trajectory(self, starts: Starts, times: ArrayLike, start_time: float = 0.0) -> PerPlayer:
         """Each player's policies, (start, time, action), from `starts` at `start_time`."""
         times = checked_times(times, start_time)
         field = self.vector_field
-        initial = field.to_coordinates(join(start_policies(self.game, starts)))
+        initial = field.to_coordinates(joined(self.game, start_policies(self.game, starts)))
         return self.layout.split(field.to_policies(field.follow(initial, times, float(start_time))))
 
     def rest_points(self, *, symmetric: bool = False) -> Any:
@@ -219,6 +225,12 @@ def _is_parameter(value: object) -> bool:
     return isinstance(value, numbers.Real | Schedule) and not isinstance(value, bool)
 
 
+def _checked_policies(name: str, given: ArrayLike, shape: tuple[int, ...]) -> Floats:
+    if len(shape) == 2 and np.shape(given)[-2:] != shape:
+        return policy_table(name, given, shape)
+    return checked_policy(name, given, shape[-1])
+
+
 def checked_times(times: ArrayLike, start_time: float) -> Floats:
     times = finite_array("times", times)
     if times.ndim != 1 or (times < number_in("start_time", start_time)).any():
@@ -245,11 +257,19 @@ class ReplicatorEntropy(Flow):
     >>> flow = ReplicatorEntropy("matching_pennies", temperature=0.1)
     >>> flow.trajectory([(0.8, 0.2)], times=[0.2])[0].round(4)  # player 0: (start, time, action)
     array([[[0.2212, 0.7788]]])
+
+    In a game with states, u is each observation's exact Q^x, discounted by `gamma`. Without states, `gamma`
+    adds the same to every action's value, and changes nothing.
     """
 
     temperature: tuple[Parameter, ...]
 
-    _intervals: ClassVar = {**Flow._intervals, "temperature": "(0, inf)"}
+    _intervals: ClassVar = {**Flow._intervals, "temperature": "(0, inf)", "gamma": "[0, 1)"}
+
+    def __new__(cls, game: GameLike | None = None, *args: Any, **kwargs: Any) -> Self:
+        has_states = cls is ReplicatorEntropy and game is not None and load_game(game).has_states
+        kind: Any = ReplicatorWithStates if has_states else cls
+        return super().__new__(kind)
 
     def __init__(
         self,
@@ -257,12 +277,33 @@ class ReplicatorEntropy(Flow):
         temperature: Values = 0.1,
         rate: Values | None = None,
         leniency: int | Sequence[int] = 1,
+        gamma: Values = 0.9,
     ) -> None:
         super().__init__(game, rate, leniency)
         self._set(temperature=temperature)
+        if self.game.has_states:
+            self._set(gamma=gamma)
+            self._field.arguments_at(0.0)  # What it cannot take shows at once.
+        else:
+            for value in per_player("gamma", gamma, self.game.players):
+                self._checked("gamma", value)
 
     def _make_field(self) -> PolicyField:
         return ReplicatorField(self._rewards, rate=self.rate, temperature=self.temperature)
+
+
+@dataclass(frozen=True, init=False)
+class ReplicatorWithStates(ReplicatorEntropy):
+    """What `ReplicatorEntropy` is in a game with states. Policies have an observation axis."""
+
+    gamma: tuple[Parameter, ...]
+
+    _load = staticmethod(load_game)  # type: ignore[assignment]
+
+    def _make_field(self) -> Any:
+        if max(self.leniency) > 1:
+            raise ValueError(f"with states, leniency must be 1, not {self.leniency}")
+        return StateFlowField(self.game, self.rate, self.temperature, self.gamma)
 
 
 class VelocityFlow(Flow):

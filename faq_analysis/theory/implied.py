@@ -7,6 +7,7 @@ from faq_agents import (
     EWA,
     Cross,
     FictitiousPlay,
+    FixedStrategy,
     Hedge,
     LearningRule,
     PolicyGradient,
@@ -21,6 +22,8 @@ from faq_agents.tracing.program import Program
 from faq_analysis.theory.flows import Flow, Replicator, ReplicatorEntropy
 from faq_analysis.theory.learner_flows import SoftmaxGradient
 from faq_analysis.theory.mean_fields.probes import Probe
+from faq_analysis.theory.states.chain import Chain, why_too_large
+from faq_analysis.theory.states.mean_field import actions_played, needs_visits
 from faq_env.games.any_game import AnyGame
 from faq_env.support.arrays import Floats
 
@@ -67,7 +70,7 @@ def why_no_flow(rules: Sequence[Any] | None) -> str | None:
     return None
 
 
-def why_no_mean_field(rules: Sequence[Any] | None, game: AnyGame) -> str | None:
+def why_no_mean_field(rules: Sequence[Any] | None, game: AnyGame, equal_rates: bool = False) -> str | None:
     """A sentence on why these rules have no mean field in this game, or None if they have one."""
     if not rules:
         return "the recording has no rules that imply a flow or a mean field"
@@ -76,6 +79,8 @@ def why_no_mean_field(rules: Sequence[Any] | None, game: AnyGame) -> str | None:
     for rule in rules:
         if isinstance(rule, StoredRule):
             return f"a file holds no code, so pass your own {rule.name!r} rule in place of the stored one"
+    if game.has_states:
+        return _why_not_with_states(rules, game, equal_rates)
     for rule, actions, bounds in zip(_fitted(rules, game), game.shape, game.reward_bounds, strict=True):
         if not isinstance(rule, Rule) and (cause := _why_not_smooth(rule, actions, bounds)):
             return cause
@@ -84,7 +89,25 @@ def why_no_mean_field(rules: Sequence[Any] | None, game: AnyGame) -> str | None:
 
 def why_no_fit(rules: Sequence[Any] | None, game: AnyGame) -> str | None:
     """A sentence on why there is neither a flow nor a mean field, or None if there is one."""
-    return why_no_mean_field(rules, game) if game.has_states or why_no_flow(rules) else None
+    if not game.has_states and not why_no_flow(rules):
+        return None
+    return why_no_mean_field(rules, game, equal_rates=game.has_states)
+
+
+def _why_not_with_states(rules: Sequence[Any], game: AnyGame, equal_rates: bool) -> str | None:
+    for rule in rules:
+        if not (isinstance(rule, Rule) or _is_a(rule, FixedStrategy)):
+            return f"with states, only the Q family and fixed strategies have a mean field, not {_name(rule)}"
+        if isinstance(rule, Rule) and rule.leniency > 1:
+            return "with states, a lenient learner has no mean field"
+    if not any(isinstance(rule, Rule) for rule in rules):
+        return "no player learns, so there is no mean field: evaluate gives what fixed strategies earn"
+    if cause := why_too_large(game):
+        return cause
+    chain = Chain(game)
+    return (
+        chain.why_runs_part(actions_played(game, rules)) if needs_visits(chain, rules, equal_rates) else None
+    )
 
 
 def _why_not_smooth(rule: LearningRule, actions: int, bounds: Floats) -> str | None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from faq_agents import Rule
 from faq_agents.recordings.recording import Traces, as_traces
@@ -18,7 +18,8 @@ from faq_analysis.theory.flows import Flow, checked_times
 from faq_analysis.theory.implied import why_no_mean_field
 from faq_analysis.theory.linear_noise import predict_spread
 from faq_analysis.theory.mean_fields.fields import SlotField, StatelessField
-from faq_env.formats.loading import GameLike, load_stateless_game
+from faq_analysis.theory.states.mean_field import StateField
+from faq_env.formats.loading import GameLike, load_game
 from faq_env.support import defaults
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import true_or_false, whole_number
@@ -27,8 +28,9 @@ from faq_env.support.layout import Layout
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Prediction:
-    """The mean field's path, and the spread of runs around it: per player, (start, record, action).
+    """The mean field's path, and the spread of runs around it.
 
+    Arrays are per player, (start, record, [observation,] action).
     As in a recording, `traces[name][p]` is a slot, or None for a player whose rule has no such slot.
     """
 
@@ -53,7 +55,8 @@ class Prediction:
     def std(self) -> PerPlayer:
         """The policies' standard deviation across runs, by the linear noise approximation.
 
-        It is NaN from the step at which that fails, as when runs part at a saddle.
+        It is NaN from the step at which that fails, as when runs part at a saddle, and throughout
+        unless the mean field `has_spread`.
         """
         return self._spread[0]
 
@@ -66,6 +69,22 @@ class Prediction:
     def q_std(self) -> Any:
         """The same for the Q-values."""
         return self.trace_std.get("q_values")
+
+    @cached_property
+    def mixes(self) -> NDArray[np.bool_]:
+        """Whether, (start, record), play has so far visited the states faster than the players have learned.
+
+        The mean field takes that for granted. Otherwise each run learns from the states that it is stuck in.
+        """
+        field, times = self.field.vector_field, self.steps.astype(np.float64)
+        initial, begin = self._origin
+        if not isinstance(field, StateField):
+            return np.ones((len(initial), len(times)), bool)
+        holds = [
+            [field.mixes(point, step, times[-1] - begin) for point, step in zip(path, times, strict=True)]
+            for path in field.follow(initial, times, begin)
+        ]
+        return np.logical_and.accumulate(holds, axis=1)
 
     @cached_property
     def _spread(self) -> tuple[PerPlayer, Traces]:
@@ -81,7 +100,8 @@ class MeanField:
     """Each rule's update, averaged over the rounds that could be played. Its time is in steps.
 
     For the Q family that is dQ_i/dstep = x_i · s(x_i) · (u_i + γ max Q − Q_i) / κ. With `equal_rates`,
-    every Q-value learns at its rule's `rate` instead, as the literature's equations assume.
+    every Q-value learns at its rule's `rate` instead, as the literature's equations assume. With states,
+    x_i is also weighted by its observation's share of the rounds.
 
     >>> from faq_agents import QLearning
     >>> field = MeanField("prisoners_dilemma", QLearning())
@@ -93,15 +113,16 @@ class MeanField:
     vector_field: SlotField
 
     def __init__(self, game: GameLike, rules: Rules, equal_rates: bool = False) -> None:
-        self.game = load_stateless_game(game)
+        self.game = load_game(game)
         self.rules: tuple[Any, ...] = rule_per_player(rules, self.game.players)
         self.equal_rates = true_or_false("equal_rates", equal_rates)
-        if cause := why_no_mean_field(self.rules, self.game):
+        if cause := why_no_mean_field(self.rules, self.game, self.equal_rates):
             raise ValueError(cause)
         if equal_rates and not any(isinstance(rule, Rule) for rule in self.rules):
             raise ValueError(f"equal_rates is for rules of the Q family, not {self.rules}")
         self.rules = rules_for_game(self.rules, self.game)
-        self.vector_field = StatelessField(self.game, self.rules, self.equal_rates)
+        kind: Any = StateField if self.game.has_states else StatelessField
+        self.vector_field = kind(self.game, self.rules, self.equal_rates)
 
     @property
     def layout(self) -> Layout:
@@ -115,7 +136,7 @@ class MeanField:
     @property
     def has_spread(self) -> bool:
         """Whether a spread is predicted, which it is not with states, batches or equal rates."""
-        has_batch = any(isinstance(rule, Rule) and getattr(rule, "batch", 1) > 1 for rule in self.rules)
+        has_batch = any(isinstance(rule, Rule) and rule.batch > 1 for rule in self.rules)
         return not (self.game.has_states or self.equal_rates or has_batch)
 
     def predict(

@@ -45,9 +45,7 @@ class UpdateNoise:
         everyone, self._layout = Layout(game.shape), Layout([game.shape[player] for player in learners])
         self._is_row = np.isin(everyone.owners, list(learners))
         self._gamma = np.array([rule.gamma for rule in learners.values()])
-        self._expects = np.array(
-            [getattr(rule, "bootstrap", "max") == "expected" for rule in learners.values()]
-        )
+        self._expects = np.array([rule.bootstrap == "expected" for rule in learners.values()])
         joint = np.indices(game.shape).reshape(game.players, -1)
         self._actions_of_cell = joint + everyone.offsets[:-1, None]
         rewards, updated, leniency = [], [], []

@@ -8,12 +8,13 @@ from faq_analysis import (
     MeanField,
     ReplicatorEntropy,
     basins,
+    bifurcation,
     lyapunov_exponents,
     plot_basins,
     plot_flow,
 )
 from faq_analysis.rest_points.mean_fields.any_rule import search_slots
-from faq_env import Game
+from faq_env import Game, repeated
 from tests.support import RothErev, first_actions, game_of_shape, lines
 
 STAG_HUNT = Game.from_matrices([[1, 0], [2 / 3, 2 / 3]], [[1, 2 / 3], [0, 2 / 3]])
@@ -96,3 +97,25 @@ def test_plot_flow_draws_the_paths_from_a_level():
     assert lines(ax, "flow")[0][-1] == pytest.approx((1, 1), abs=0.01)
     with pytest.raises(ValueError, match="q_level is for a MeanField"):
         basins(ReplicatorEntropy("stag_hunt"), q_level=0)
+
+
+@pytest.mark.parametrize(
+    ("model", "parameter"),
+    [
+        (MeanField("stag_hunt", PolicyGradient(entropy=0.1)), "entropy"),
+        (ReplicatorEntropy(repeated("stag_hunt", memory=0)), "temperature"),
+    ],
+    ids=["policy gradient", "flow with states"],
+)
+def test_any_model_with_logit_rest_points_has_the_stag_hunts_fold(model, parameter):
+    diagram = bifurcation(model, parameter, (0.25, 0.3), searches=3)
+    (point,) = diagram.critical_points
+    assert (point.kind, point.value) == ("fold", pytest.approx(0.2786296, abs=1e-6))
+    assert np.ravel(point.policies[0])[0] == pytest.approx(0.9246676, abs=1e-4)
+    assert sorted(branch.stability for branch in diagram.branches) == ["stable", "stable", "unstable"]
+
+
+def test_a_mean_field_with_states_loses_stability_where_the_plain_one_does():
+    model = MeanField(repeated("prisoners_dilemma", memory=0), QLearning(temperature=1))
+    (point,) = bifurcation(model, "gamma", (0.5, 0.9), searches=2).critical_points
+    assert (point.kind, point.value) == ("hopf", pytest.approx(0.746152, abs=1e-6))

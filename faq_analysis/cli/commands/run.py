@@ -94,7 +94,7 @@ def run(
         raise
     if cause := why_no_fit(experiment.rules, experiment.game):
         print_note(f"There is no fit.csv: {cause}.")
-    elif cause := why_no_flow(experiment.rules):
+    elif not experiment.game.has_states and (cause := why_no_flow(experiment.rules)):
         print_note(f"fit.csv compares with the mean field alone: {cause}.")
     for table in tables:
         if isinstance(table, Outcomes):

@@ -15,34 +15,34 @@ from faq_agents.recordings.recording import as_traces
 from faq_analysis.equations.flow import ABSENT
 from faq_analysis.listing import in_order
 from faq_analysis.rest_points.mean_fields.roots import (
+    CONTINUUM,
     SEARCHED,
     RestEquation,
     is_new,
-    slot_basis,
-    with_later_points,
+    many_seeds,
+    random_seeds,
 )
+from faq_analysis.rest_points.mean_fields.spectra import slot_basis, slot_spectrum
 from faq_analysis.rest_points.points import RestPoint, RestPoints
-from faq_analysis.rest_points.stability.spectrum import SLOWEST, ZERO, Spectrum, Stability, spectrum_of
+from faq_analysis.rest_points.stability.spectrum import ZERO, Spectrum, Stability
 from faq_analysis.theory.mean_field import MeanField
-from faq_analysis.theory.mean_fields.fields import SlotField, StatelessField
-from faq_analysis.theory.mean_fields.seats import QSeat
+from faq_analysis.theory.mean_fields.fields import SlotField
 from faq_env.support.arrays import Floats
 
 MOST_FACES = 250
 SEEDS_PER_FACE, INTERIOR_SEEDS = 4, 16
 # The probability that stands in for zero. A root with one below SLIDING is on its way to a smaller face.
 RARE, SLIDING = 1e-10, 1e-7
+LOWERINGS = 2
 ROUNDING = 1e-14
-CONTINUUM = "There is also a continuum of rest points."
 
 Flags = NDArray[np.bool_]
 
 
 def search_slots(model: MeanField) -> RestPoints:
     # Equal rates have the same roots, and no equation that all but vanishes with a probability.
-    field, random = StatelessField(model.game, model.rules, equal_rates=True), np.random.default_rng(0)
+    field = model.vector_field.with_rules(model.rules, equal_rates=True)
     field.check_size()
-    can_fade = field.layout.per_action([seat.fading is not None for seat in field.seats]) > 0
     fading = np.full(field.layout.size, -1)
     for seat, actions, first in zip(field.seats, field.layout.slices, field.parts.offsets, strict=False):
         fading[actions] = -1 if seat.fading is None else first + seat.fading
@@ -53,15 +53,15 @@ def search_slots(model: MeanField) -> RestPoints:
     for absent in _faces(field):
         basis = _keeping_still(whole, fading[absent])
         equation, has_continuum = RestEquation(field, basis), False
-        for point, is_isolated in equation.roots(_seeds(field, absent, fading, random)):
+        for point, is_isolated in equation.roots(_seeds(field, absent, fading)):
             policies = field.to_policies(point)
-            is_on_face = ((policies < SLIDING) == absent)[can_fade].all() and np.isfinite(policies).all()
+            is_on_face = ((policies < SLIDING) == absent)[field.can_fade].all() and np.isfinite(
+                policies
+            ).all()
             if is_on_face and is_new(policies, known) and (is_isolated or not has_continuum):
                 known.append(policies)
                 has_continuum |= not is_isolated
-                rates = _rates(model.vector_field, field, basis, point)
-                jacobian = (rates * equation.speeds)[:, None] * _jacobian(equation, basis, point)
-                spectrum = spectrum_of(jacobian, rates * equation.speeds * _patience(field, basis))
+                spectrum = slot_spectrum(model.vector_field, equation, point)
                 spectrum = _with_invaders(spectrum, field, point, absent, fading)
                 found[is_isolated].append(_rest_point(field, point, absent, spectrum))
     places = np.reshape([np.concatenate(point.policies) for point in found[True]], (-1, field.layout.size))
@@ -96,39 +96,16 @@ def _keeping_still(basis: Floats, coordinates: NDArray[np.intp]) -> Floats:
     return np.vstack([basis[~moves], null_space(basis[moves][:, coordinates].T).T @ basis[moves]])
 
 
-def _seeds(field: SlotField, absent: Flags, fading: NDArray[np.intp], random: np.random.Generator) -> Floats:
-    count = SEEDS_PER_FACE if absent.any() else INTERIOR_SEEDS
-    policies = field.layout.softmax(random.normal(0, 1.5, (count, field.layout.size)) + absent * np.log(RARE))
-    try:
-        seeds = field.to_coordinates(policies)
-    except ValueError:  # Some rule has a first policy of its own.
-        uniform = field.to_coordinates(1 / field.layout.per_action(field.layout.shape))
-        seeds = uniform + random.normal(0, 0.5, (count, len(field.directions))) @ field.directions
-        seeds[:, fading[absent]] += np.log(RARE) / _log_slopes(field, uniform)[fading[absent], absent] / 2
-    return seeds if absent.any() else with_later_points(field, seeds)
-
-
-def _jacobian(equation: RestEquation, basis: Floats, point: Floats) -> Floats:
-    return equation.jacobian(point) if len(basis) else np.empty((0, 0))
-
-
-def _rates(real: SlotField, equal: SlotField, basis: Floats, point: Floats) -> Floats:
-    """For each row of the basis, how many times as fast as with equal rates it really learns."""
-    ratios = []
-    for (seat, part), equal_seat in zip(real.seated(point), equal.seats, strict=True):
-        if isinstance(seat, QSeat) and isinstance(equal_seat, QSeat):
-            policy = np.maximum(np.exp(seat.log_policies(part, 0)), SLOWEST)
-            ratios.append(seat.update_rates(policy) / equal_seat.update_rates(policy))
-    rates = np.ones(len(basis))
-    is_q_value = real.parts.per_action([isinstance(seat, QSeat) for seat in real.seats]) > 0
-    rates[basis[:, is_q_value].any(axis=1)] = np.concatenate([[], *ratios])
-    return rates
-
-
-def _patience(field: SlotField, basis: Floats) -> Floats:
-    """For each row of the basis, its seat's slowest rate as a share of its speed."""
-    shares = field.parts.per_action([seat.slowest_rate / (seat.speed or 1) for seat in field.seats])
-    return abs(basis) @ shares / abs(basis).sum(axis=1)
+def _seeds(field: SlotField, absent: Flags, fading: NDArray[np.intp]) -> Floats:
+    if not absent.any():
+        return many_seeds(field, INTERIOR_SEEDS)
+    seeds = random_seeds(field, SEEDS_PER_FACE, 0, scatters=[1.5])
+    for seed in seeds:
+        for _ in range(LOWERINGS):
+            # An action's slope is 1 − x_i times that of its logit.
+            logs, slopes = field.log_policies(seed)[absent], _log_slopes(field, seed)[fading[absent], absent]
+            seed[fading[absent]] += (np.log(RARE) - logs) * (1 - np.exp(logs)) / slopes
+    return seeds
 
 
 def _with_invaders(

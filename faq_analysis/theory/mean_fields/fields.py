@@ -1,12 +1,13 @@
 """The mean field as a vector field, over every player's slots."""
 
 import copy
+from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import block_diag
 
 from faq_agents import LearningRule, Rule
@@ -18,6 +19,8 @@ from faq_analysis.equations.mean_fields.q_values import q_rates
 from faq_analysis.equations.play import make_tables
 from faq_analysis.theory.mean_fields.seats import ProgramSeat, QSeat, Seat
 from faq_analysis.theory.vector_fields.base import VectorField, positive
+from faq_analysis.theory.vector_fields.replicator import FORGOTTEN
+from faq_env.games.any_game import AnyGame
 from faq_env.games.game import Game
 from faq_env.support import defaults
 from faq_env.support.arrays import Floats
@@ -34,10 +37,23 @@ class SlotField(VectorField):
     # No theorem says where paths go, and a start may have a zero if its rule allows it.
     averages_responses = in_logits = False
 
-    def __init__(self, game: Any, seats: Sequence[Seat], layout: Layout) -> None:
+    def __init__(self, game: AnyGame, seats: Sequence[Seat], layout: Layout) -> None:
         self.game, self.seats, self.layout = game, seats, layout
         self.rules = [seat.rule for seat in seats]
         self.parts, self.knots = Layout([seat.size for seat in seats]), rule_knots(self.rules)
+
+    @abstractmethod
+    def with_rules(self, rules: Sequence[LearningRule], equal_rates: bool) -> Self:
+        """The field of the same rules with other parameters, in coordinates of the same kind."""
+
+    def observation_shares(self, policies: Floats) -> Sequence[Any]:
+        """For each player, each observation's long-run share of the rounds."""
+        return [1.0] * len(self.seats)
+
+    @cached_property
+    def can_fade(self) -> NDArray[np.bool_]:
+        """For each action, whether its rule lets it die out."""
+        return self.layout.per_action([seat.fading is not None for seat in self.seats]) > 0
 
     def at_level(self, q_level: float | str) -> Self:
         field = copy.copy(self)
@@ -77,6 +93,10 @@ class SlotField(VectorField):
         return float(1 / positive(np.array([seat.slowest_rate for seat in self.seats])).min())
 
     @property
+    def usual_duration(self) -> float:
+        return max(super().usual_duration, FORGOTTEN * self.longest_time)
+
+    @property
     def starts_per_batch(self) -> int:
         return STARTS_PER_BATCH
 
@@ -86,22 +106,29 @@ class SlotField(VectorField):
 
 
 class StatelessField(SlotField):
-    def __init__(self, game: Game, rules: Sequence[LearningRule], equal_rates: bool) -> None:
+    game: Game
+
+    def __init__(
+        self, game: Game, rules: Sequence[LearningRule], equal_rates: bool, like: Sequence[Any] = ()
+    ) -> None:
         leniency = [rule.leniency if isinstance(rule, Rule) else 1 for rule in rules]
         self._tables = make_tables(game.payoffs, leniency)
-        seats = [
-            QSeat(rule, (actions,), bounds, equal_rates)
-            if isinstance(rule, Rule)
-            else ProgramSeat(rule, actions, table)
-            for rule, actions, bounds, table in zip(
-                rules, game.shape, game.reward_bounds, self._tables.rewards, strict=True
-            )
-        ]
+        seats: list[Seat] = []
+        for player, (rule, actions) in enumerate(zip(rules, game.shape, strict=True)):
+            if isinstance(rule, Rule):
+                seats.append(QSeat(rule, (actions,), game.reward_bounds[player], equal_rates))
+            elif like:
+                seats.append(like[player].with_rule(rule))
+            else:
+                seats.append(ProgramSeat(rule, actions, self._tables.rewards[player]))
         super().__init__(game, seats, Layout(game.shape))
         self.is_q_family = all(isinstance(seat, QSeat) for seat in seats)
         self.rates = q_rates if self.is_q_family else mixed_rates
         self._codes = np.array([seat.code for seat in seats])
         self._forms = np.concatenate([seat.forms for seat in seats]), join([seat.scales for seat in seats])
+
+    def with_rules(self, rules: Sequence[LearningRule], equal_rates: bool) -> Self:
+        return type(self)(self.game, rules, equal_rates, like=self.seats)
 
     def arguments_at(self, time: float) -> tuple[Any, ...]:
         parameters, arguments = self._rule_arguments(time)

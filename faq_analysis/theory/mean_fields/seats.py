@@ -3,9 +3,10 @@
 A `step` matters only to schedules. It is a number, or an array that broadcasts against the leading axes.
 """
 
+import copy
 import math
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -130,8 +131,8 @@ class QSeat(Seat):
         row[q_values.HEATING] = relative_slope_at(rule.temperature, step)
         row[q_values.SAMPLES] = not rule.updates_all_actions
         row[q_values.EXPECTS], row[q_values.BATCH] = (
-            getattr(rule, "bootstrap", "max") == "expected",
-            getattr(rule, "batch", 1),
+            rule.bootstrap == "expected",
+            rule.batch,
         )
         row[q_values.EQUAL_RATE] = value_at(rule.rate, step) if self._equal_rates else 0
         return row
@@ -147,7 +148,7 @@ class QSeat(Seat):
         if self._equal_rates:
             return np.full(np.shape(policies), value_at(rule.rate, 0))
         chances = np.expand_dims(shares, -1) * (1.0 if rule.updates_all_actions else np.asarray(policies))
-        frequencies = np.vectorize(update_frequency, [float])(chances, getattr(rule, "batch", 1))
+        frequencies = np.vectorize(update_frequency, [float])(chances, rule.batch)
         return self.step_sizes(policies, 0) * frequencies / rule.leniency
 
     def _logits(self, coordinates: Floats) -> Floats:
@@ -156,18 +157,32 @@ class QSeat(Seat):
         return logits
 
 
+class FixedSeat(Seat):
+    """A strategy that never changes, in a game with states. Its coordinates are its probabilities."""
+
+    step_size = speed = slowest_rate = 0.0
+
+    def __init__(self, rule: LearningRule, shape: tuple[int, ...]) -> None:
+        super().__init__(rule, shape, math.prod(shape))
+        self.directions = np.empty((0, self.size))
+
+    def coordinates(self, slots: Slots, step: float) -> Floats:
+        return self._flat(slots["strategy"])
+
+    def slots(self, coordinates: Floats, step: ArrayLike) -> Slots:
+        return {"strategy": self._shaped(coordinates)}
+
+    def log_policies(self, coordinates: Floats, step: ArrayLike) -> Floats:
+        return to_logits(coordinates)
+
+
 class ProgramSeat(Seat):
     """Any rule's slots, each in the form that suits it. `table` has its rewards, as in `Tables`."""
 
     def __init__(self, rule: LearningRule, actions: int, table: Floats) -> None:
         super().__init__(rule, (actions,), len(rule.slots) * actions)
-        program, self._table = ChangeProgram(rule, actions), table
-        self.arguments = program.arguments
-        self.code[[programs.SLOTS, programs.ACTIONS, programs.ROWS]] = len(rule.slots), actions, program.size
-        self.code[programs.POLICY_TASK] = program_address(program, "policy", WIDTH)
-        self.code[programs.CHANGE_TASK] = program_address(program, "change", WIDTH)
-        self.code[programs.IS_AFFINE] = program.is_affine
-
+        self._table = table
+        self._compile()
         probe = Probe(rule, actions, np.array([table.min(), table.max()]))
         self._forms = [slot_form(probe, slot) for slot in range(len(rule.slots))]
         self.forms[:] = np.repeat([form.form for form in self._forms], actions)
@@ -181,6 +196,15 @@ class ProgramSeat(Seat):
         moves = self.changes(point, 0).T @ self.log_slopes(point, 0)
         self.step_size = self.speed = float(np.nan_to_num(np.ptp(moves, axis=1)).max())
         self.slowest_rate = self.speed / actions
+
+    def with_rule(self, rule: LearningRule) -> Self:
+        """The same coordinates, for the rule with other parameters."""
+        if rule is self.rule:
+            return self
+        seat = copy.copy(self)
+        seat.rule, seat.code = rule, self.code.copy()
+        seat._compile()
+        return seat
 
     def coordinates(self, slots: Slots, step: float) -> Floats:
         each = zip((slots[name] for name in self.rule.slots), self._forms, strict=True)
@@ -215,3 +239,11 @@ class ProgramSeat(Seat):
         changes, (arguments,) = np.empty((self.size, len(self._table))), arguments_at([self.arguments], step)
         fill_changes(changes, coordinates.copy(), self._table, self.code, arguments, self.forms, self.scales)
         return changes
+
+    def _compile(self) -> None:
+        program, code = ChangeProgram(self.rule, *self.shape), self.code
+        self.arguments = program.arguments
+        code[programs.SLOTS], code[programs.ACTIONS] = len(self.rule.slots), program.actions
+        code[programs.ROWS], code[programs.IS_AFFINE] = program.size, program.is_affine
+        code[programs.POLICY_TASK] = program_address(program, "policy", WIDTH)
+        code[programs.CHANGE_TASK] = program_address(program, "change", WIDTH)

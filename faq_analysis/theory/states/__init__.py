@@ -1,0 +1,1 @@
+"""Theory for games with states."""
