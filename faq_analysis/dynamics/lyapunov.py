@@ -93,7 +93,7 @@ def _settle(
     """Where the path is once it has forgotten its start and, if it rests there, its exponents."""
     # No period is likely to divide both gaps.
     times = SETTLING_TIMES * field.longest_time * np.array([0.7, 0.9 - np.pi / 100, 1])
-    path = field.follow(coordinates[None], times, tolerance=AT_REST / 10_000, progress=progress)[0]
+    path = field.follow_alone(coordinates, times, AT_REST / 10_000, progress)
     moved = np.ptp(path @ field.directions.T, axis=0) / (1 + abs(path[-1] @ field.directions.T))
     if field.is_smooth and (moved < AT_REST).all():
         return path[-1], np.linalg.eigvals(field.jacobian(path[-1])).real.astype(np.float64)

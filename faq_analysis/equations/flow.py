@@ -1,73 +1,67 @@
 """The flow in logits, ż = rate · (u / τ − z), where it cannot leave the simplex.
 
-Both right-hand sides take `gain` (rate / τ) and `decay` (rate) per action, and then the game's `Tables`.
+`logit_rates` takes `gain` (rate / τ) and `decay` (rate) per action, `by_length`, and the game's `Tables`.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
+from faq_agents.jit import lanes, vector_math
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import inline
-from faq_analysis.equations import play
-from faq_analysis.equations.play import action_rewards, softmax
-from faq_env.support.arrays import Floats
+from faq_agents.jit.lanes import LIBRARY_FUNCTIONS, OPTIONS, filled, multiply_add, rows, where
+from faq_analysis.equations import lane_play
+from faq_analysis.equations.lane_play import action_rewards, scratch_rows, softmax
+from faq_analysis.numerics.compiled import binding
+from faq_analysis.numerics.compiled.binding import WIDTH, OnLanes, internal
+from faq_env.support.arrays import Floats, Indices
 
 # The logit of an action that is never played. A solver cannot hold −∞.
 ABSENT = -1e100
+
+_sqrt = LIBRARY_FUNCTIONS["sqrt"]
 
 
 def to_logits(policies: Floats) -> Floats:
     return np.log(policies, out=np.full_like(policies, ABSENT), where=policies > 0)
 
 
-@inline
-def _one_start(
-    logits: Floats, gain: Floats, decay: Floats, tables: Any, policies: Floats, chances: Floats, rates: Floats
+@internal
+def _per_length(offsets: Indices, policies: Any, rates: Any) -> None:
+    """Time counts towards the length, so a path at rest still moves on in time."""
+    rates[offsets[-1]] = squared_speed = filled(rates, 1.0)
+    for player in range(len(offsets) - 1):
+        mean = filled(rates, 0.0)
+        for action in range(offsets[player], offsets[player + 1]):
+            mean = multiply_add(policies[action], rates[action], mean)
+        for action in range(offsets[player], offsets[player + 1]):
+            velocity = policies[action] * (rates[action] - mean)
+            squared_speed = multiply_add(velocity * velocity, 0.5, squared_speed)
+    speed = _sqrt(squared_speed)
+    for coordinate in range(offsets[-1] + 1):
+        rates[coordinate] = rates[coordinate] / speed
+
+
+@cached(lanes, vector_math, lane_play, binding, **OPTIONS)
+def _logit_rates(
+    out: Floats, states: Floats, scratch: Floats, gain: Floats, decay: Floats, by_length: bool, *tables: Any
 ) -> None:
-    softmax(tables[0], logits, policies)
-    action_rewards(tables, policies, chances, rates)
-    for action in range(len(gain)):
-        present = logits[action] > ABSENT / 2
-        rates[action] = gain[action] * rates[action] - decay[action] * logits[action] if present else 0.0
-
-
-@cached(play)
-def logit_rates(
-    rates: Floats, logits: Floats, time: float, gain: Floats, decay: Floats, *tables: Any
-) -> None:
-    """ż for every start."""
-    _all_starts(logits, gain, decay, tables, np.empty(len(gain)), np.empty(tables[1].shape[1]), rates)
-
-
-@inline
-def _all_starts(
-    logits: Floats, gain: Floats, decay: Floats, tables: Any, policies: Floats, chances: Floats, rates: Floats
-) -> None:
-    for first in range(0, len(logits), len(gain)):
-        _one_start(logits[first:], gain, decay, tables, policies, chances, rates[first:])
-
-
-@cached(play)
-def rates_by_length(
-    rates: Floats, states: Floats, length: float, gain: Floats, decay: Floats, *tables: Any
-) -> None:
-    """The same flow per unit of its path's length. Each start's logits are followed by its time.
-
-    Time counts towards the length, so a path at rest still moves on in time.
-    """
-    size, offsets = len(gain), tables[0]
-    policies, chances = np.empty(size), np.empty(tables[1].shape[1])
-    for first in range(0, len(states), size + 1):
-        moving = rates[first : first + size + 1]
-        _one_start(states[first : first + size], gain, decay, tables, policies, chances, moving)
-        moving[size] = squared_speed = 1.0
+    """ż or, `by_length`, the change per unit of the path's length. The time then follows the logits."""
+    offsets, work = tables[0], rows(scratch, WIDTH)
+    for first in range(0, len(states), (len(gain) + by_length) * WIDTH):
+        logits, rates = rows(states[first:], WIDTH), rows(out[first:], WIDTH)
         for player in range(len(offsets) - 1):
-            mean = 0.0
-            for action in range(offsets[player], offsets[player + 1]):
-                mean += policies[action] * moving[action]
-            for action in range(offsets[player], offsets[player + 1]):
-                squared_speed += (policies[action] * (moving[action] - mean)) ** 2 / 2
-        for coordinate in range(size + 1):
-            moving[coordinate] /= math.sqrt(squared_speed)
+            softmax(logits, work, offsets[player], offsets[player + 1])
+        action_rewards(tables, work, rates)
+        for action in range(len(gain)):
+            rate = multiply_add(gain[action], rates[action], filled(work, -decay[action]) * logits[action])
+            rates[action] = where(logits[action] > filled(work, ABSENT / 2), rate, 0.0)
+        if by_length:
+            _per_length(offsets, work, rates)
+
+
+def _count_rows(gain: Floats, decay: Floats, by_length: bool, *tables: Any) -> tuple[int, int]:
+    return len(gain) + by_length, scratch_rows(*tables)
+
+
+logit_rates = OnLanes(_logit_rates, _count_rows)

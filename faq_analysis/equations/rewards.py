@@ -71,12 +71,30 @@ class ExpectedRewards:
         return rewards
 
     def at(self, logits: Floats) -> Play:
+        if self.is_bilinear:
+            return self._bilinear_at(logits)
         size = self.layout.size
         rows = np.ascontiguousarray(logits).reshape(-1, size)
         policies, rewards, slopes = np.empty(rows.shape), np.empty(rows.shape), np.empty((*rows.shape, size))
         rewards_and_slopes(policies, rewards, slopes, rows, *self.tables)
         shape = logits.shape
         return Play(policies.reshape(shape), rewards.reshape(shape), slopes.reshape(*shape, size))
+
+    def _bilinear_at(self, logits: Floats) -> Play:
+        """The commonest games need nothing compiled, which spares a first run some seconds."""
+        firsts, owners, (matrix, is_other) = self.layout.offsets[:-1], self.layout.owners, self._bilinear
+        weights = np.exp(logits - np.maximum.reduceat(logits, firsts, axis=-1)[..., owners])
+        policies = weights / (weights @ self.same_player)
+        rewards = policies @ matrix.T
+        return Play(policies, rewards, (matrix - rewards[..., None] * is_other) * policies[..., None, :])
+
+    @cached_property
+    def _bilinear(self) -> tuple[Floats, Floats]:
+        """The matrix that turns both policies into both players' rewards, and the mask of its entries."""
+        matrix, slices = np.zeros((self.layout.size, self.layout.size)), self.layout.slices
+        for player, table in enumerate(self.tables.rewards):
+            matrix[slices[player], slices[1 - player]] = table.reshape(self.layout.shape[player], -1)
+        return matrix, 1 - self.same_player
 
     def advantages(self, play: Play) -> Floats:
         """u_i − x·u."""

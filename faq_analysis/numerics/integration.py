@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from faq_agents.jit.caching import Compiled
+from faq_analysis.numerics.compiled.batches import Reading, solve_compiled
+from faq_analysis.numerics.compiled.binding import OnLanes
 from faq_analysis.numerics.solvers import solve
 from faq_env.support.arrays import Floats
 from faq_env.support.progress import Progress, part_of
 
-# A batch is large enough to spread the cost of a call, and small enough to stay in the CPU's cache.
+# A batch for SciPy is large enough to spread the cost of a call, and small enough to stay in the CPU's cache.
 MOST_STARTS = 128
 MOST_JACOBIAN_ENTRIES = 2**16
 
@@ -23,13 +26,32 @@ def integrate(
     tolerance: float,
     most_starts: int = MOST_STARTS,
     progress: Progress | None = None,
+    read: Reading | None = None,
 ) -> Floats:
     """The states (start, time, coordinate) at `times`, in any order, from `initial` at time 0.
 
-    `rates(out, states, time, *arguments)` takes the states of some starts, end to end. The solver is
-    LSODA. It bounds the error of the worst coordinate, not the average, so no start suffers from its
-    company, and it turns implicit where the equation is stiff.
+    `rates(out, states, time, *arguments)` takes the states of some starts, end to end. If it is
+    compiled, it must ignore the time, and each start is solved by itself. A Python function is solved by
+    LSODA, `most_starts` at a time. `read` turns states into as many other numbers, which are returned.
     """
+    if isinstance(rates, Compiled | OnLanes) and len(initial) and times.any():
+        if (np.diff(times) > 0).all():
+            return solve_compiled(rates, arguments, initial, times, tolerance, progress, read)
+        stops, place = np.unique(times, return_inverse=True)
+        return solve_compiled(rates, arguments, initial, stops, tolerance, progress, read)[:, place]
+    states = _in_batches(rates, arguments, initial, times, tolerance, most_starts, progress)
+    return read(states) if read else states
+
+
+def _in_batches(
+    rates: Callable[..., None],
+    arguments: tuple[Any, ...],
+    initial: Floats,
+    times: Floats,
+    tolerance: float,
+    most_starts: int,
+    progress: Progress | None,
+) -> Floats:
     starts, size = initial.shape
     stops, place = np.unique(np.append(times, 0.0), return_inverse=True)
     if len(stops) == 1:

@@ -83,6 +83,24 @@ def solve(
     return np.stack(paths, axis=1)
 
 
+def solve_from_rest(
+    rates: Callable[..., None],
+    arguments: tuple[Any, ...],
+    state: Floats,
+    begin: float,
+    stops: Floats,
+    tolerance: float,
+) -> Floats:
+    """(stop, coordinate) for one start that hardly moves, where LSODA could not tell that it is stiff."""
+
+    def derivative(state: Floats, time: float) -> Floats:
+        check_in()
+        rates(out := np.empty(len(state)), state, time, *arguments)
+        return out
+
+    return _radau(derivative, state, begin, stops, tolerance)
+
+
 def _in_stretches(
     derivative: Derivative, state: Floats, stops: Floats, end: float, tolerance: float
 ) -> Floats:

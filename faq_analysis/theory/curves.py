@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from faq_analysis.equations.flow import rates_by_length, to_logits
+from faq_analysis.equations.flow import logit_rates, to_logits
 from faq_analysis.numerics.integration import integrate
 from faq_analysis.theory.mean_field import Model
 from faq_analysis.theory.vector_fields.base import VectorField
@@ -36,13 +36,16 @@ def _by_length(field: ReplicatorField, starts: Floats, duration: float) -> list[
     """Solve the equation with the length as its time."""
     unit = min(duration, LONGEST_UNIT * field.longest_time) if field.explores else duration
     gain, decay = field.gain_and_decay()
-    arguments, end = (gain * unit, decay * unit, *field.rewards.tables), duration / unit if unit else 1.0
+    arguments, end = (
+        (gain * unit, decay * unit, True, *field.rewards.tables),
+        duration / unit if unit else 1.0,
+    )
     states = np.column_stack([to_logits(starts), np.zeros(len(starts))])
     pieces = [[start[None]] for start in starts]
     unfinished = np.arange(len(starts))
     lengths = np.arange(1.0, POINTS_PER_PASS + 1) * SPACING
     for _ in range(round(LONGEST / lengths[-1])):
-        passed = integrate(rates_by_length, arguments, states[unfinished], lengths, TOLERANCE)
+        passed = integrate(logit_rates, arguments, states[unfinished], lengths, TOLERANCE)
         states[unfinished] = passed[:, -1]
         for start, points in zip(unfinished, passed, strict=True):
             pieces[start].append(field.to_policies(points[points[:, -1] <= end, :-1]))

@@ -159,8 +159,8 @@ class Flow:
         """Each player's policies, (start, time, action), from `starts` at `start_time`."""
         times = checked_times(times, start_time)
         field = self.vector_field
-        initial = field.to_coordinates(joined(self.game, start_policies(self.game, starts)))
-        return self.layout.split(field.to_policies(field.follow(initial, times, float(start_time))))
+        initial = field.to_coordinates(_joint_starts(self.game, starts))
+        return self.layout.split(field.follow(initial, times, float(start_time), read=field.to_policies))
 
     def rest_points(self, *, symmetric: bool = False) -> Any:
         """The `RestPoints`: where the flow stands still, each point with its eigenvalues and stability.
@@ -219,6 +219,16 @@ class Flow:
         if name == "leniency":
             return whole_number(name, value, least=1)
         return checked_parameter(name, value, self.interval_of(name))
+
+
+def _joint_starts(game: AnyGame, starts: Starts) -> Floats:
+    """An array (start, player, action) is checked as a whole: start by start would outlast the solving."""
+    shapes = {(game.players, *shape) for shape in game.policy_shapes}
+    if isinstance(starts, np.ndarray) and starts.size and shapes == {starts.shape[1:]}:
+        names = [f"the start of player {player}" for player in range(game.players)]
+        each = zip(names, starts.swapaxes(0, 1), strict=True)
+        return joined(game, [checked_policy(name, policies, starts.shape[-1]) for name, policies in each])
+    return joined(game, start_policies(game, starts))
 
 
 def _is_parameter(value: object) -> bool:

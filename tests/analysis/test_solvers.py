@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import pytest
 
-from faq_analysis import Replicator, ReplicatorEntropy, basins, bifurcation, lyapunov_exponents
+from faq_analysis import Flow, Replicator, ReplicatorEntropy, basins, bifurcation, lyapunov_exponents
 from faq_analysis.numerics import solvers
 from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_env.support.progress import watched_by
@@ -43,7 +43,7 @@ def test_a_watcher_can_stop_long_work(work):
 @pytest.mark.parametrize(
     "work",
     [
-        lambda flow, progress: basins(flow, 20, progress=progress),
+        lambda flow, progress: basins(flow, 200, progress=progress),
         lambda flow, progress: bifurcation(flow, "temperature", progress=progress),
         lambda flow, progress: lyapunov_exponents(flow, (0.3, 0.6), 100, progress=progress),
     ],
@@ -69,7 +69,7 @@ def test_a_thread_that_waits_for_the_solver_can_be_stopped():
 
     def wait():
         with stop_after(2), pytest.raises(StopError):
-            Replicator("stag_hunt").trajectory(None, np.ones(1))
+            Flow.from_velocity("stag_hunt", lambda x, u: x * (u - x @ u)).trajectory(None, np.ones(1))
         stopped.append(True)
 
     with solvers._our_turn():

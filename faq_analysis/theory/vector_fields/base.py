@@ -8,15 +8,19 @@ from typing import Any, Literal
 import numpy as np
 from scipy.linalg import block_diag, helmert
 
+from faq_agents.jit.caching import Compiled
 from faq_agents.rules.schedules import Parameter, knots_of, value_at
 from faq_analysis.equations.flow import to_logits
 from faq_analysis.equations.rewards import ExpectedRewards
+from faq_analysis.numerics.compiled.batches import Reading
+from faq_analysis.numerics.compiled.binding import OnLanes
 from faq_analysis.numerics.integration import MOST_STARTS, integrate, integrate_in_pieces
 from faq_env.support.arrays import Floats
 from faq_env.support.layout import Layout
 from faq_env.support.progress import Progress
 
-TOLERANCE = 1e-11
+# Of one step. With these a path's probabilities are right to 1e-8, or to 1e-6 after a hundred turns.
+COMPILED_TOLERANCE, TOLERANCE = 1e-9, 1e-11
 MOST_COORDINATES = 600
 # A figure shows a path for this many times 1 / (the slowest speed).
 FIGURE_TIMES = 40
@@ -36,7 +40,7 @@ class VectorField(ABC):
     knots: list[float]
     # rates(out, coordinates, time, *arguments_at(time)), for the coordinates of some starts, end to end.
     rates: Callable[..., None]
-    # False if the rates may have kinks. Each start then slows a whole batch, and a Jacobian says little.
+    # False if the rates may have kinks. Each costs a solver many steps, and a Jacobian says little.
     is_smooth = True
     loosest_tolerance = 1e-8
     # The size of a displacement that counts as infinitesimal.
@@ -88,18 +92,29 @@ class VectorField(ABC):
         initial: Floats,
         times: Floats,
         start_time: float = 0.0,
-        tolerance: float = TOLERANCE,
+        tolerance: float | None = None,
         progress: Progress | None = None,
+        read: Reading | None = None,
     ) -> Floats:
-        """The coordinates (start, time, coordinate) of the paths from the rows of `initial`."""
+        """The coordinates (start, time, coordinate) from the rows of `initial`, or their `read`ing."""
+        if tolerance is None:
+            is_compiled = isinstance(self.rates, Compiled | OnLanes) and not self.knots
+            tolerance = COMPILED_TOLERANCE if is_compiled and self.is_smooth else TOLERANCE
         limits = min(tolerance, self.loosest_tolerance), self.starts_per_batch
         if self.knots:
-            return integrate_in_pieces(
+            paths = integrate_in_pieces(
                 self.rates, self.arguments_at, self.knots, initial, start_time, times, *limits
             )
+            return read(paths) if read else paths
         return integrate(
-            self.rates, self.arguments_at(start_time), initial, times - start_time, *limits, progress
+            self.rates, self.arguments_at(start_time), initial, times - start_time, *limits, progress, read
         )
+
+    def follow_alone(
+        self, start: Floats, times: Floats, tolerance: float, progress: Progress | None = None
+    ) -> Floats:
+        """(time, coordinate), for work that never has more than one start. Nothing may be scheduled."""
+        return self.follow(start[None], times, tolerance=tolerance, progress=progress)[0]
 
     @property
     def starts_per_batch(self) -> int:
@@ -119,7 +134,7 @@ class VectorField(ABC):
     def carry(self, coordinates: Floats, displacements: Floats, span: float) -> tuple[Floats, Floats]:
         """Where a point is after the time `span`, and what has become of small displacements from it."""
         starts = np.vstack([coordinates, coordinates + self.nudge * displacements])
-        ends = self.follow(starts, np.array([span]))[:, 0]
+        ends = self.follow(starts, np.array([span]), tolerance=TOLERANCE)[:, 0]
         return ends[0], (ends[1:] - ends[0]) / self.nudge
 
 

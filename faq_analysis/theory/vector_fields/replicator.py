@@ -8,12 +8,13 @@ import numpy as np
 from faq_agents.rules.schedules import relative_slope_at
 from faq_analysis.equations.flow import logit_rates
 from faq_analysis.equations.rewards import ExpectedRewards
-from faq_analysis.equations.slopes import tangent_rates
+from faq_analysis.equations.slopes import bilinear_tangent_rates, tangent_rates
 from faq_analysis.numerics.integration import integrate
 from faq_analysis.theory.vector_fields.base import PerPlayerParameter, PolicyField, positive
 from faq_env.support.arrays import Floats
+from faq_env.support.progress import Progress
 
-TANGENT_TOLERANCE = 1e-10
+TANGENT_TOLERANCE = 1e-9
 # After this many times 1 / decay, a path has all but forgotten its start.
 FORGOTTEN = 6
 
@@ -37,7 +38,7 @@ class ReplicatorField(PolicyField):
         return rate / self.per_action("temperature", time), rate + self.layout.per_action(heating)
 
     def arguments_at(self, time: float) -> tuple[Any, ...]:
-        return *self.gain_and_decay(time), *self.rewards.tables
+        return *self.gain_and_decay(time), False, *self.rewards.tables
 
     @cached_property
     def speeds(self) -> Floats:
@@ -60,6 +61,19 @@ class ReplicatorField(PolicyField):
 
     def carry(self, coordinates: Floats, displacements: Floats, span: float) -> tuple[Floats, Floats]:
         state = np.vstack([self.log_policies(coordinates), displacements]).reshape(1, -1)
-        moved = integrate(tangent_rates, self.arguments_at(0.0), state, np.array([span]), TANGENT_TOLERANCE)
+        moved = integrate(*self._tangent_equation, state, np.array([span]), TANGENT_TOLERANCE)
         rows = moved.reshape(-1, len(coordinates))
         return rows[0], rows[1:]
+
+    def follow_alone(
+        self, start: Floats, times: Floats, tolerance: float, progress: Progress | None = None
+    ) -> Floats:
+        if not self.rewards.is_bilinear:
+            return super().follow_alone(start, times, tolerance, progress)
+        # One start would leave the other lanes idle, so its actions are spread over them instead.
+        return integrate(*self._tangent_equation, start[None], times, tolerance, progress=progress)[0]
+
+    @cached_property
+    def _tangent_equation(self) -> tuple[Any, tuple[Any, ...]]:
+        rates = bilinear_tangent_rates if self.rewards.is_bilinear else tangent_rates
+        return rates, (*self.gain_and_decay(), *self.rewards.tables)

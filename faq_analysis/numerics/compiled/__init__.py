@@ -1,0 +1,1 @@
+"""Solving a compiled equation without Python: on every core and on the vector lanes."""
