@@ -20,6 +20,7 @@ from faq_analysis.theory.vector_fields.base import PolicyField
 from faq_analysis.theory.vector_fields.given import GivenField
 from faq_analysis.theory.vector_fields.replicator import ReplicatorField
 from faq_env.formats.loading import GameLike, load_game, load_stateless_game
+from faq_env.games.any_game import AnyGame
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import checked_policy, finite_array, number_in, one_of, per_player, whole_number
