@@ -24,6 +24,7 @@ from faq_analysis.rest_points.points import IncompleteWarning
 from faq_analysis.rest_points.stability.nearby_paths import FROM_PATHS, stability_from_paths
 from faq_analysis.rest_points.stability.spectrum import Eigenvalues, Stability
 from faq_analysis.theory.mean_field import Model
+from faq_env.formats.loading import load_stateless_game
 from faq_env.games.any_game import AnyGame
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import one_of, whole_number
@@ -149,7 +150,7 @@ def _all_temperatures(model: Model, parameter: str) -> tuple[float, float]:
         model
     ):
         raise ValueError(f"{parameter} has no default range: give between=(low, high)")
-    tables = model.game.payoffs
+    tables = load_stateless_game(model.game).payoffs
     spread = float(max(np.ptp(table) for table in tables)) or 1.0
     gaps = np.concatenate([abs(table - np.median(table)).ravel() for table in tables])
     gap = float(np.median(gaps[gaps > 0])) if gaps.any() else spread

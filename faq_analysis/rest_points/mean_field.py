@@ -50,7 +50,7 @@ def _q_family_rest_points(model: MeanField) -> RestPoints:
             model.rules,
             point.policies,
             model.layout.split(play.rewards),
-            model.game.payoffs,
+            flow.game.payoffs,
             model.layout.split(_best_actions(rewards, play)),
             _update_rates(model, point.policies),
             strict=True,

@@ -75,11 +75,12 @@ class RestEquation:
 
     def _descend(self, seed: Floats) -> Floats:
         # The solver's first step and its tolerance are relative, so the unknowns begin at 1, not at 0.
+        options: Any = {"xtol": 1e-12, "maxfev": MOST_EVALUATIONS}
         found = root(
             lambda moves: self.errors(seed + (moves - 1) @ self.basis),
             np.ones(len(self.basis)),
             jac=lambda moves: self.jacobian(seed + (moves - 1) @ self.basis),
-            options={"xtol": 1e-12, "maxfev": MOST_EVALUATIONS},
+            options=options,
         )
         return seed + (found.x - 1) @ self.basis
 

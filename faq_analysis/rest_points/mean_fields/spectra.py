@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import block_diag
 
+from faq_agents.rules.schedules import value_at
 from faq_analysis.rest_points.mean_fields.roots import RestEquation
 from faq_analysis.rest_points.stability.spectrum import SLOWEST, Spectrum, spectrum_of
 from faq_analysis.theory.mean_fields.fields import SlotField
@@ -28,7 +29,7 @@ def slot_spectrum(field: SlotField, equation: RestEquation, point: Floats) -> Sp
     basis, policies = equation.basis, field.to_policies(point)
     seats = zip(field.seats, field.layout.split(policies), field.observation_shares(policies), strict=True)
     ratios = [
-        seat.update_rates(np.maximum(policy, SLOWEST**0.5), shares).ravel() / seat.rule.rate
+        seat.update_rates(np.maximum(policy, SLOWEST**0.5), shares).ravel() / value_at(seat.rule.rate, 0)
         for seat, policy, shares in seats
         if isinstance(seat, QSeat)
     ]

@@ -94,7 +94,8 @@ class Probe:
             slots = self.updated(slots, self._round())
 
     def _round(self) -> Round:
-        return int(self._random.integers(self._actions)), self._random.uniform(*self._bounds, self._actions)
+        low, high = self._bounds
+        return int(self._random.integers(self._actions)), self._random.uniform(low, high, self._actions)
 
     def _call(self, name: str, offered: dict[str, Any]) -> Any:
         method = getattr(self._rule, name)

@@ -241,7 +241,7 @@ class ProgramSeat(Seat):
         return changes
 
     def _compile(self) -> None:
-        program, code = ChangeProgram(self.rule, *self.shape), self.code
+        program, code = ChangeProgram(self.rule, self.shape[0]), self.code
         self.arguments = program.arguments
         code[programs.SLOTS], code[programs.ACTIONS] = len(self.rule.slots), program.actions
         code[programs.ROWS], code[programs.IS_AFFINE] = program.size, program.is_affine

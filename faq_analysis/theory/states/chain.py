@@ -95,7 +95,7 @@ def _closed_classes(matrix: Floats, initial: Floats) -> tuple[list[Indices], Ind
     """Of the states that play can reach: each class that it never leaves, and the others."""
     states = len(matrix)
     edges = np.pad(np.vstack([matrix > 0, initial > 0]), [(0, 0), (0, 1)])
-    graph = csr_array(edges)
+    graph = csr_array(edges.astype(np.float64))
     reached = np.sort(breadth_first_order(graph, states, return_predecessors=False))[:-1]
     labels = connected_components(graph, connection="strong")[1]
     leaks = (edges & (labels[:, None] != labels)).any(axis=1)

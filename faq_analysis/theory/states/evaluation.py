@@ -84,5 +84,5 @@ def _regret(chain: Chain, parts: Floats, player: int, gamma: float) -> float:
         )
         better = values_of(others * (actions == worth.argmax(axis=1)[:, None]))
         if (better - values).max() <= rounding:
-            return float(max((1 - gamma) * chain.game.initial @ (values - first), 0))
+            return max((1 - gamma) * float(chain.game.initial @ (values - first)), 0.0)
         values = better
