@@ -222,10 +222,10 @@ def _solve(model: MeanField, initial: Floats, begin: int, steps: Steps) -> Predi
     field, times = model.vector_field, steps.astype(np.float64)
     path = field.follow(initial, times, begin)
     policies = field.to_policies(path, times)
-    if np.isnan(policies).any():
+    if np.isnan(policies).any() or field.has_collapsed(path[:, -1], times[-1]):
         raise ValueError(
-            f"by step {steps[np.isnan(policies).any(axis=(0, 2))][0]:,}, a policy of {model.rules} is no "
-            "longer probabilities that sum to 1: check the rewards, and the rule's policy and update"
+            f"before step {steps[-1]:,}, a policy of {model.rules} is no longer probabilities "
+            "that sum to 1: check the rewards, and the rule's policy and update"
         )
     traces = _traces(field, field.to_slots(path, times))
     return Prediction(steps, field.layout.split(policies), traces, model, (initial, begin))

@@ -31,6 +31,8 @@ CODES = 6
 LINEAR, LOGARITHM, LOGIT = range(3)
 # So that an entry which underflows still has a relative change.
 LEAST_ENTRY = 1e-280
+# A policy is turning negative at this probability, or if a logarithm falls this fast per step.
+NEGATIVE, COLLAPSING = -1e-3, -0.5
 
 _compiled = cached(play, flow, q_values, q_family, program, addresses)
 
@@ -124,9 +126,13 @@ def mixed_rates(
     firsts: Indices,
     forms: Indices,
     scales: Floats,
+    stops: bool,
     *tables: Any,
 ) -> None:
-    """The rates of every start's coordinates, of which player p's begin at `firsts[p]`."""
+    """The rates of every start's coordinates, of which player p's begin at `firsts[p]`.
+
+    If it `stops`, a start stands still once a policy is turning negative, as a solver could toil on for ever.
+    """
     offsets, rows = tables[0], 0
     for code in codes:
         rows = max(rows, code[ROWS])
@@ -176,3 +182,11 @@ def mixed_rates(
                     # The change in a round that cannot happen may be NaN.
                     for place in range(size if chance else 0):
                         rates[place] += chance * _change(work, code, player_forms, player_scales, place, lane)
+
+        has_failed = False
+        for probability in policies:
+            has_failed |= not probability > NEGATIVE
+        for place in range(firsts[-1]):
+            has_failed |= forms[place] == LOGARITHM and result[start + place] < COLLAPSING
+        for place in range(firsts[-1] if stops and has_failed else 0):
+            result[start + place] = 0.0

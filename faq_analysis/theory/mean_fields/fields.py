@@ -14,7 +14,7 @@ from faq_agents import LearningRule, Rule
 from faq_agents.jit.addresses import arguments_at
 from faq_agents.rules.base import Slots, rule_knots
 from faq_agents.runs.starts import initial_slots
-from faq_analysis.equations.mean_fields.programs import CHANGE_TASK, mixed_rates
+from faq_analysis.equations.mean_fields.programs import CHANGE_TASK, COLLAPSING, LOGARITHM, mixed_rates
 from faq_analysis.equations.mean_fields.q_values import q_rates
 from faq_analysis.equations.play import make_tables
 from faq_analysis.theory.mean_fields.seats import ProgramSeat, QSeat, Seat
@@ -49,6 +49,10 @@ class SlotField(VectorField):
     def observation_shares(self, policies: Floats) -> Sequence[Any]:
         """For each player, each observation's long-run share of the rounds."""
         return [1.0] * len(self.seats)
+
+    def has_collapsed(self, points: Floats, step: float) -> bool:
+        """Whether some path stopped here because a round would turn its weights negative."""
+        return False
 
     @cached_property
     def can_fade(self) -> NDArray[np.bool_]:
@@ -130,8 +134,15 @@ class StatelessField(SlotField):
     def with_rules(self, rules: Sequence[LearningRule], equal_rates: bool) -> Self:
         return type(self)(self.game, rules, equal_rates, like=self.seats)
 
-    def arguments_at(self, time: float) -> tuple[Any, ...]:
+    def arguments_at(self, time: float, stops: bool = True) -> tuple[Any, ...]:
         parameters, arguments = self._rule_arguments(time)
         if self.is_q_family:
             return parameters, self._codes[:, CHANGE_TASK].copy(), arguments, *self._tables
-        return parameters, self._codes, arguments, self.parts.offsets, *self._forms, *self._tables
+        return parameters, self._codes, arguments, self.parts.offsets, *self._forms, stops, *self._tables
+
+    def has_collapsed(self, points: Floats, step: float) -> bool:
+        if self.is_q_family:
+            return False
+        rates = np.empty(points.shape)
+        self.rates(rates.ravel(), points.flatten(), 0.0, *self.arguments_at(step, stops=False))
+        return bool((rates[:, self._forms[0] == LOGARITHM] < 0.9 * COLLAPSING).any())
