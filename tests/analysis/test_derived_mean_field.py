@@ -153,6 +153,31 @@ def test_a_rule_without_such_a_theory_is_refused(rule, cause):
     assert implied_flow(load_game("stag_hunt"), [rule, rule]) is None
 
 
+@dataclasses.dataclass(frozen=True)
+class Clipped(Cross):
+    def update(self, probabilities, rewards):
+        weights = np.maximum(probabilities + self.alpha * (rewards - rewards.mean()), 0)
+        return weights / weights.sum()
+
+
+def test_a_kink_is_no_jump_and_its_path_reaches_the_boundary():
+    recording = simulate("prisoners_dilemma", Clipped(1e-4), steps=10_000, runs=64, seed=0)
+    row = fit(recording).iloc[0]
+    assert row.mean_field_rmse < 0.002
+    assert recording.mean[0][0, -1, 0] == 0
+
+
+def test_weights_that_turn_negative_are_refused():
+    with pytest.raises(ValueError, match="no longer probabilities"):
+        MeanField("matching_pennies", RothErev()).predict([(0.8, 0.3)])
+
+
+def test_a_learner_whose_payoffs_are_all_equal_rests_anywhere():
+    points = MeanField(Game(np.zeros((2, 2, 2))), [Cross(), QLearning()]).rest_points()
+    assert points.continuum
+    assert "stable" not in [point.stability for point in points]
+
+
 def test_a_flow_is_implied_only_where_one_holds_every_player():
     game, fading = load_game("stag_hunt"), EWA(0.75, 1, 1, temperature=2)
     assert implied_flow(game, [fading, FAQ()]) == ReplicatorEntropy(game, [0.5, 0.1], [0.25, 1e-6])

@@ -26,6 +26,7 @@ class Probe:
     def __init__(self, rule: LearningRule, actions: int, bounds: Floats) -> None:
         self._rule = with_schedules_read(rule, lambda schedule: float(schedule(0)))
         self._actions, self._bounds, self._random = actions, bounds, np.random.default_rng(0)
+        self.learns = rule.learns
         runs = [list(self._run(SHORT_RUN)) for _ in range(RUNS)]
         self.samples = np.array([slots for run in runs for slots in (run[0], run[-1])])
         self.rounds = [self._round() for _ in self.samples]

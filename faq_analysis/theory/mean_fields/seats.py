@@ -29,6 +29,7 @@ from faq_analysis.theory.mean_fields.slot_forms import slot_form
 from faq_env.support.arrays import Floats, Indices
 
 NUDGE = 1e-5
+SLACK = 5e-4
 
 
 class Seat(ABC):
@@ -230,9 +231,11 @@ class ProgramSeat(Seat):
         arguments = arguments_at([self.arguments], np.broadcast_to(step, leading).ravel())[:, 0].copy()
         policies = np.empty((len(points), *self.shape))
         fill_policies(policies, points, self.code, arguments, self.forms, self.scales)
-        # Rounding may leave a probability just below zero. Anything worse is no policy.
-        is_valid = (policies.min(axis=1) > -1e-9) & (abs(policies.sum(axis=1) - 1) < 1e-6)
-        return np.where(is_valid[:, None], to_logits(policies), np.nan).reshape(*leading, *self.shape)
+        # The solver may leave a policy just off the simplex. Anything worse is no policy.
+        totals = policies.sum(axis=1, keepdims=True)
+        is_valid = (policies.min(axis=1, keepdims=True) > -SLACK) & (abs(totals - 1) < SLACK)
+        logs = np.where(is_valid, to_logits(policies / np.where(is_valid, totals, 1)), np.nan)
+        return logs.reshape(*leading, *self.shape)
 
     def changes(self, coordinates: Floats, step: float) -> Floats:
         """What each round would add to one point's coordinates: (coordinate, round)."""

@@ -42,8 +42,10 @@ def slot_form(probe: Probe, slot: int) -> SlotForm:
 
     ramp, ones = np.linspace(0.1, 0.2, actions), np.ones(actions)
     pairs = zip(probe.samples, probe.rounds, strict=True)
-    is_constant = all((probe.updated(slots, played) == slots)[slot].all() for slots, played in pairs)
-    if is_constant or not is_felt(ramp, by_itself=False):
+    changes = np.any([probe.updated(slots, played) != slots for slots, played in pairs], axis=(0, 2))
+    # A learner whose payoffs teach it nothing rests anywhere, which is not the same as a fixed slot.
+    is_fixed = not changes[slot] and (changes.any() or not probe.learns)
+    if is_fixed or not is_felt(ramp, by_itself=False):
         return SlotForm(form, scale, np.empty((0, actions)), False)
     if not np.ptp(entries, axis=1).any() and actions > 1:
         return SlotForm(form, scale, ones[None] / np.sqrt(actions), False)
