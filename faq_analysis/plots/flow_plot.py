@@ -21,6 +21,7 @@ from faq_analysis.rest_points.points import IncompleteWarning
 from faq_analysis.theory.curves import trace
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.mean_field import Model, checked_model
+from faq_env.formats.loading import load_stateless_game
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import number_in
 from faq_env.support.layout import join
@@ -49,6 +50,7 @@ def plot_flow(
     A `MeanField` has no arrows, as a policy does not settle where it goes next. Its paths begin at `q_level`.
     """
     flow = checked_model(flow, q_level)
+    game = load_stateless_game(flow.game)
     duration = _usual_duration(flow) if duration is None else number_in("duration", duration, "(0, inf)")
     initial = None if starts is None else join(start_policies(flow.game, starts))
     times = np.linspace(0, duration, TIME_POINTS, dtype=np.float64)
@@ -58,7 +60,7 @@ def plot_flow(
     def against_time() -> Floats:
         return join(flow.trajectory(flow.layout.as_starts(samples if initial is None else initial), times))
 
-    view = view_of(flow.game, ax, times, against_time, player=player)
+    view = view_of(game, ax, times, against_time, player=player)
     has_arrows, entries = draw_backdrop(view, flow, initial, rest_points, nash, pareto)
     if initial is None and not has_arrows:
         initial = samples
