@@ -75,14 +75,17 @@ class RestEquation:
 
     def _descend(self, seed: Floats) -> Floats:
         # The solver's first step and its tolerance are relative, so the unknowns begin at 1, not at 0.
+        def moved(unknowns: Floats) -> Floats:
+            return seed + (unknowns - 1) @ self.basis
+
+        def errors(unknowns: Any) -> Any:
+            return self.errors(moved(unknowns))
+
+        def jacobian(unknowns: Any) -> Any:
+            return self.jacobian(moved(unknowns))
+
         options: Any = {"xtol": 1e-12, "maxfev": MOST_EVALUATIONS}
-        found = root(
-            lambda moves: self.errors(seed + (moves - 1) @ self.basis),
-            np.ones(len(self.basis)),
-            jac=lambda moves: self.jacobian(seed + (moves - 1) @ self.basis),
-            options=options,
-        )
-        return seed + (found.x - 1) @ self.basis
+        return moved(root(errors, np.ones(len(self.basis)), jac=jacobian, options=options).x)
 
 
 def random_seeds(field: VectorField, count: int, seed: int, scatters: Sequence[float] = SCATTERS) -> Floats:

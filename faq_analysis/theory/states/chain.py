@@ -100,7 +100,8 @@ def _closed_classes(matrix: Floats, initial: Floats) -> tuple[list[Indices], Ind
     labels = connected_components(graph, connection="strong")[1]
     leaks = (edges & (labels[:, None] != labels)).any(axis=1)
     closed = np.setdiff1d(labels[reached], labels[leaks])
-    return [np.flatnonzero(labels == label) for label in closed], reached[~np.isin(labels[reached], closed)]
+    transient = reached[~np.isin(labels[reached], closed)].astype(np.intp)
+    return [np.flatnonzero(labels == label) for label in closed], transient
 
 
 def _chances_of_ending_in(
