@@ -136,8 +136,8 @@ def test_runs_that_have_not_converged_are_marked_and_counted():
     assert 0 < converged.sum() < 50
     assert (table["rounds"] == np.where(converged, recording.stopped_at[0] - 15, 60)).all()
     summary = limit_summary(table)
-    assert summary.loc["runs"].tolist()[-1] == sum(summary.loc["runs"].tolist()[:-1]) == 50
-    assert summary.loc["converged", "all"] == converged.mean()
+    assert summary.loc["all", "runs"] == summary["runs"].drop("all").sum() == 50
+    assert summary.loc["all", "converged"] == converged.mean()
     assert f"{(~converged).sum()} unconverged" in plot_impulse_response(recording).get_title()
 
 

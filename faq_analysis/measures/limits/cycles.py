@@ -62,9 +62,9 @@ def limit_columns(game: AnyGame) -> list[str]:
 
 
 def limit_summary(table: pd.DataFrame) -> pd.DataFrame:
-    """The means of `limit_play`'s table for cycles of length "1", "2", "longer" and "all".
+    """The means of `limit_play`'s table, with a row for cycles of length "1", "2", "longer" and "all".
 
-    The rows are `runs`, their `share`, and the table's columns. Each mean is followed by its standard error,
+    The columns are `runs`, their `share`, and the table's own. Each mean is followed by its standard error,
     as in `profit_gain_error`. Runs that have not converged count too, and `converged` is the others' share.
     """
     if not isinstance(table, pd.DataFrame) or "cycle_length" not in table:
@@ -74,12 +74,12 @@ def limit_summary(table: pd.DataFrame) -> pd.DataFrame:
     for name, members in groups.items():
         share = means_and_errors(members.to_frame("share"))
         summary[name] = {"runs": members.sum(), **share, **means_and_errors(table[members])}
-    return pd.DataFrame(summary).rename_axis(columns="cycle")
+    return pd.DataFrame.from_dict(summary, orient="index").rename_axis("cycle")
 
 
 def means_and_errors(table: pd.DataFrame) -> dict[str, float]:
     """Each column's mean under its name, and that mean's standard error under `name_error`."""
-    found = {}
+    found: dict[str, float] = {}
     for name, column in table.astype(float).items():
         found |= {str(name): column.mean(), f"{name}_error": column.sem()}
     return found

@@ -39,7 +39,7 @@ def stands_on_path(play: BestPlay, player: int, gamma: float) -> tuple[Flags, Fl
 
 def _values(play: BestPlay, cells: Indices, rewards: Floats, gamma: float) -> Floats:
     """The discounted rewards from each (run, state) on. Each pass doubles the rounds that are summed."""
-    runs, states = np.indices(cells.shape, sparse=True)
+    runs, states = np.arange(len(cells))[:, None], np.arange(play.game.states)
     ahead = (runs * states.size + play.following(states, cells)).ravel()
     values, rounds = rewards[cells].ravel(), 1
     while (weight := gamma**rounds) > NEGLIGIBLE_WEIGHT:
