@@ -11,10 +11,14 @@ Out = Annotated[Path | None, Option(metavar="DIR", help="Where to write. [defaul
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace another experiment's results in DIR.")]
 
 
+def was_given(context: Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name != "DEFAULT"
+
+
 def refuse_others(context: Context, allowed: set[str], option: str) -> None:
     """Raise if the user gave any but the `allowed` parameters."""
     for parameter in context.command.params:
-        source = context.get_parameter_source(parameter.name or "")
-        if parameter.name not in allowed and source is not None and source.name != "DEFAULT":
+        if parameter.name not in allowed and was_given(context, parameter.name or ""):
             name = parameter.opts[0] if parameter.opts[0].startswith("-") else parameter.metavar
             raise ValueError(f"{name} cannot go with {option}, which settles it")

@@ -11,6 +11,8 @@ from faq_agents.rules.registry import rule_class_of
 from faq_analysis.experiments.learners import check_parameters, parameters_of, rules_from, types_of
 from faq_env.support.checks import one_of, per_player
 
+DECAY = "decay:"
+
 
 def parse_learners(text: str) -> list[type[LearningRule]]:
     names = [name.strip() for name in text.split(",")]
@@ -74,8 +76,11 @@ def _parse_value(name: str, text: str, types: Collection[Any], interpolation: st
         return None
     if bool in types:
         return one_of(option, text.lower(), ("true", "false")) == "true"
-    if tuple in types:
-        return _parse_tuple(option, text)
+    if tuple in types and (":" in text or str not in types):
+        rows = tuple(_parse_tuple(option, row) for row in text.split("/"))
+        return rows if len(rows) > 1 else rows[0]
+    if text.startswith(DECAY) and str not in types:
+        return _parse_decay(option, text)
     try:
         if ":" not in text:
             number = float(text)
@@ -87,9 +92,19 @@ def _parse_value(name: str, text: str, types: Collection[Any], interpolation: st
         if str in types:
             return text
         raise ValueError(
-            f"{option} takes a number, or a schedule such as 0:1/5000:0.1, not {text!r}"
+            f"{option} takes a number, or a schedule such as 0:1/5000:0.1 or decay:1:4e-6, not {text!r}"
         ) from None
     return Schedule(steps, values, interpolation)
+
+
+def _parse_decay(option: str, text: str) -> Schedule:
+    try:
+        start, rate, *floor = map(float, text.removeprefix(DECAY).split(":", 2))
+    except ValueError:
+        raise ValueError(
+            f"{option} takes decay:START:RATE or decay:START:RATE:FLOOR, as in decay:1:4e-6, not {text!r}"
+        ) from None
+    return Schedule.decay(start, rate, *floor)
 
 
 def _parse_tuple(option: str, text: str) -> tuple[float, ...]:

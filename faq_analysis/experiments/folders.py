@@ -15,7 +15,7 @@ import pandas as pd
 from faq_agents import Recording
 from faq_agents.recordings import archive
 from faq_analysis.experiments.settings import digest_file
-from faq_env.games.game import Game
+from faq_env.games.any_game import AnyGame
 from faq_env.support.files import atomic_write
 
 if TYPE_CHECKING:
@@ -89,9 +89,10 @@ class ResultsFolder:
             (self.path / name).unlink(missing_ok=True)
         return [self.path / name for name in given]
 
-    def rescue(self, name: str, recording: Recording) -> Path:
-        """Keep a recording whose other results failed, without touching another experiment's."""
-        if not (self.path / SETTINGS_FILE).exists() or self._is_rerun(_saved_settings(self.path)):
+    def rescue(self, name: str, recording: Recording, may_replace: bool = True) -> Path:
+        """Keep a recording that has no other results, without touching another experiment's."""
+        is_ours = not (self.path / SETTINGS_FILE).exists() or self._is_rerun(_saved_settings(self.path))
+        if is_ours and (may_replace or not (self.path / name).exists()):
             with suppress(ValueError):  # Its place is taken.
                 return self.write(*(recording if file == name else None for file in self._files))[0]
         path = self.path / f"rescued-{self._digest}-{name}"
@@ -147,6 +148,11 @@ def is_our_file(file: Path, leeway: float = 0.0) -> bool:
     return file.stat().st_mtime <= (file.parent / SETTINGS_FILE).stat().st_mtime + leeway
 
 
+def settings_in(folder: Path) -> dict[str, Any]:
+    """The settings of the experiment whose results the folder holds."""
+    return {name: value for name, value in _saved_settings(folder).items() if name != WRITTEN}
+
+
 def _saved_settings(folder: Path) -> dict[str, Any]:
     """Empty if the folder has no settings.json that could be ours."""
     try:
@@ -173,6 +179,6 @@ def _not_a_formula(text: str) -> str:
     return f"'{text}" if text.startswith(tuple("=+-@\t\r")) else text
 
 
-def folder_name(game: Game, task: str) -> str:
+def folder_name(game: AnyGame, task: str) -> str:
     """A name that is safe on any file system, whatever the game is called."""
     return f"{re.sub(r'[^A-Za-z0-9]+', '_', game.name)[:40].strip('_') or 'game'}-{task}"

@@ -1,7 +1,8 @@
 """Every setting of an experiment but its game and rules, with its default, its check and its help.
 
 A field here is at once an argument of `Experiment`, an option of the commands and a key of sweep plans. It
-is passed to `simulate` under its name. This module loads no Numba, so that `faq --help` can read it.
+is passed to `simulate` under its name, unless `Experiment.run` takes it out.
+This module loads no Numba, so that `faq --help` can read it.
 """
 
 import dataclasses
@@ -32,6 +33,12 @@ def _level(name: str, value: Any) -> float | str:
     return value.lower() if isinstance(value, str) else number_in(name, value)
 
 
+def _memory(name: str, value: Any) -> int | tuple[int, ...]:
+    if isinstance(value, str) or not np.iterable(value):
+        return whole_number(name, value)
+    return tuple(whole_number(name, rounds) for rounds in value)
+
+
 def _numbers(name: str, value: Any) -> Any:
     """A number, or lists of them to any depth as tuples, which nobody can change."""
     if isinstance(value, str) or not np.iterable(value):
@@ -59,9 +66,14 @@ def _q_tables(name: str, value: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class SimulationSettings:
-    """Give a new setting the default None, so that results from before it still count as the same."""
+    """Give a new setting the default None, and list it in UNLISTED_IF_NONE."""
 
-    q_level: float | str = _setting(defaults.Q_LEVEL, _level, "pessimistic, neutral, optimistic or a number.")
+    memory: int | tuple[int, ...] | None = _setting(
+        None, _memory, "Repeat the game, with this many past rounds in view: one number, or one each."
+    )
+    q_level: float | str = _setting(
+        defaults.Q_LEVEL, _level, "pessimistic, neutral, optimistic, uniform_rivals, random or a number."
+    )
     q_init: tuple[Any, ...] | None = _setting(
         None,
         _q_tables,
@@ -83,7 +95,12 @@ class SimulationSettings:
     grid_starts: int | None = _setting(None, _count, "Add a grid of starts, with this many along an edge.")
     random_starts: int | None = _setting(None, _count, "Add this many random starts.")
     steps: int = _setting(defaults.STEPS, whole_number, "Rounds in each run.")
-    records: int = _setting(defaults.RECORDS, _count, "How many steps to keep.")
+    until_stable: int | None = _setting(
+        None, _count, "Stop a run before --steps, once no best action has changed for this many rounds."
+    )
+    records: int | None = _setting(
+        None, _count, f"How many steps to keep. [default: {defaults.RECORDS}, or fewer for large tables]"
+    )
     log_records: bool = _setting(False, true_or_false, "Space the records logarithmically.")
 
     def __post_init__(self) -> None:
@@ -98,5 +115,7 @@ class SimulationSettings:
 
 
 SETTINGS = {field.name: field for field in dataclasses.fields(SimulationSettings)}
+# So that results from before these settings count as the same, and keep their folders.
+UNLISTED_IF_NONE = ("memory", "until_stable")
 # A recording that is continued settles all the others.
 CONTINUATION_SETTINGS = ("steps", "records", "log_records")

@@ -4,11 +4,15 @@ Each measure covers all rounds so far or, with a `window`, that many last steps.
 records, so a window reaches back to the latest record that is at least its length ago.
 """
 
+from typing import Any
+
 import numpy as np
 
 from faq_agents import Recording
 from faq_agents.recordings.recording import checked_recording
-from faq_env.games.game import Game
+from faq_env.games.any_game import AnyGame
+from faq_env.games.repeated import RepeatedGame
+from faq_env.games.stochastic import StochasticGame
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import number_in
 
@@ -19,8 +23,10 @@ WINDOWS_PER_RUN = 50
 def time_averaged_play(recording: Recording, window: float | None = None) -> PerPlayer:
     """Each action's share of its player's rounds: (start, run, record, action)."""
     shares = _joint_shares(recording, window)
-    players = range(LEADING_AXES, shares.ndim)
-    return tuple(shares.sum(axis=tuple(axis for axis in players if axis != kept)) for kept in players)
+    cells = range(LEADING_AXES, shares.ndim)
+    # A stochastic game's counts have an axis for the state before the players'.
+    players = cells[isinstance(recording.game, StochasticGame) :][: recording.game.players]
+    return tuple(shares.sum(axis=tuple(axis for axis in cells if axis != kept)) for kept in players)
 
 
 def mean_rewards(recording: Recording, window: float | None = None) -> PerPlayer:
@@ -32,6 +38,7 @@ def regret(recording: Recording, window: float | None = None) -> PerPlayer:
     """How much more per round each player would have earned by its best single action: (start, run, record).
 
     This is external regret, which takes the others' play as it was. It can be negative.
+    A game with states has none, as the others would have answered another action otherwise.
     """
     shares, game = _joint_shares(recording, window), recording.game
     regrets = []
@@ -48,12 +55,19 @@ def usual_window(recording: Recording) -> int:
 
 
 def final_play(recording: Recording) -> Floats:
-    """Mean reward and regret at the last record, averaged over the runs: (2, player, start)."""
-    return np.array([mean_rewards(recording), regret(recording)])[..., -1].mean(axis=-1)
+    """Mean reward and regret at the last record, averaged over the runs: (2, player, start).
+
+    With states, the regret is NaN.
+    """
+    rewards = np.array(mean_rewards(recording))
+    regrets = np.full_like(rewards, np.nan) if recording.game.has_states else regret(recording)
+    return np.array([rewards, regrets])[..., -1].mean(axis=-1)
 
 
-def _earned(shares: Floats, game: Game) -> PerPlayer:
-    return tuple(np.tensordot(shares, payoffs, game.players) for payoffs in game.payoffs)
+def _earned(shares: Floats, game: AnyGame) -> PerPlayer:
+    stage: Any = game.stage if isinstance(game, RepeatedGame) else game
+    tables = game.rewards if isinstance(game, StochasticGame) else stage.payoffs
+    return tuple(np.tensordot(shares, table, table.ndim) for table in tables)
 
 
 def _joint_shares(recording: Recording, window: float | None) -> Floats:
@@ -67,5 +81,5 @@ def _joint_shares(recording: Recording, window: float | None) -> Floats:
         before[:, :, earlier < 0] = 0
         counts = counts - before
     # Not the steps: a user's own loop may count only some rounds.
-    rounds = counts.sum(axis=tuple(range(-recording.game.players, 0)), keepdims=True)
+    rounds = counts.sum(axis=tuple(range(LEADING_AXES, counts.ndim)), keepdims=True)
     return counts / np.where(rounds > 0, rounds, np.nan)

@@ -9,7 +9,7 @@ import numpy as np
 
 from faq_agents import LearningRule, Recording, Rule
 from faq_agents.runs.starts import Starts, initial_slots, start_policies
-from faq_env.games.game import Game
+from faq_env.games.any_game import AnyGame
 from faq_env.support.arrays import Floats, PerPlayer
 
 
@@ -18,24 +18,24 @@ def is_greedy(rule: LearningRule) -> bool:
 
 
 def q_values_from(
-    game: Game, rules: Sequence[LearningRule], starts: Starts, q_level: float | str
+    game: AnyGame, rules: Sequence[LearningRule], starts: Starts, q_level: float | str
 ) -> list[Floats | None]:
     """The `q_init` that stands for these starts, where some rules are ε-greedy."""
     policies = start_policies(game, starts)
     plain = [
-        np.full_like(policy, 1 / policy.shape[1]) if is_greedy(rule) else policy
+        np.full_like(policy, 1 / policy.shape[-1]) if is_greedy(rule) else policy
         for rule, policy in zip(rules, policies, strict=True)
     ]
     for player, (rule, policy) in enumerate(zip(rules, policies, strict=True)):
-        if not isinstance(rule, Rule) and np.ptp(policy):
+        if rule.learns and not isinstance(rule, Rule) and np.ptp(policy):
             raise ValueError(
                 f"beside an ε-greedy player, starts are given as Q-values, which cannot set the policy of "
                 f"{type(rule).__name__}: leave the start of player {player} uniform"
             )
     slots = initial_slots(game, rules, list(zip(*plain, strict=True)), q_level, None)
     return [
-        each["q_values"] + _range(payoffs) * (policy - even) if "q_values" in each else None
-        for each, payoffs, policy, even in zip(slots, game.payoffs, policies, plain, strict=True)
+        each["q_values"] + _range(bounds) * (policy - even) if "q_values" in each else None
+        for each, bounds, policy, even in zip(slots, game.reward_bounds, policies, plain, strict=True)
     ]
 
 

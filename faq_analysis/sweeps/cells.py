@@ -1,7 +1,7 @@
 """One experiment of a sweep, as a job."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -60,19 +60,29 @@ class SweepCell:
 
     @property
     def columns(self) -> list[str]:
-        return [*self.experiment.columns, *START_COLUMNS, *(measure.name for measure in self.measures)]
+        return [*self.built_in_columns, *(measure.name for measure in self.measures)]
+
+    @property
+    def built_in_columns(self) -> list[str]:
+        return [*self.experiment.columns, *(() if self.experiment.game.has_states else START_COLUMNS)]
 
     @property
     def modules(self) -> set[str]:
         return {base.__module__ for rule in self.experiment.rules for base in type(rule).__mro__}
 
     def run(self, threads: int, progress: Progress) -> Columns:
-        recording = self.experiment.run(threads, lambda share: progress(LEARNING_SHARE * share))
+        experiment = self.experiment
+        if experiment.until_stable and experiment.game.has_states and not self.measures:
+            # Only where the runs stop is measured, and each record of their tables is large.
+            experiment = replace(experiment, records=1, log_records=False)
+        recording = experiment.run(threads, lambda share: progress(LEARNING_SHARE * share))
         added = {measure.name: measure.of(recording) for measure in self.measures}
         return self.experiment.measure(recording) | _outcome_columns(recording) | added
 
 
 def _outcome_columns(recording: Recording) -> Columns:
+    if recording.game.has_states:
+        return {}
     if recording.spread:
         return {name: [np.nan] * recording.starts for name in START_COLUMNS}
     table = outcomes(recording).by_start().astype(float)

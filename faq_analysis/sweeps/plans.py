@@ -19,7 +19,7 @@ from faq_analysis.experiments.experiment import Experiment
 from faq_analysis.experiments.learners import parameters_of, rule_from, shared_with, types_of
 from faq_analysis.experiments.simulation_settings import DEFAULT_LEARNER, SETTINGS
 from faq_analysis.sweeps.cells import SweepCell, UserMeasure
-from faq_env import Game, load_stateless_game
+from faq_env import AnyGame, load_game
 from faq_env.formats.documents import known_keys, parse_toml
 from faq_env.support.files import PathLike, reading_text
 
@@ -28,6 +28,7 @@ Plan = Mapping[str, Any] | PathLike
 # Their lists give the starts within every cell, and are no axes.
 TABLES = {name for name, field in SETTINGS.items() if field.metadata["is_table"]}
 PLAYER_TABLE = re.compile(r"player_(0|[1-9]\d*)")
+DECAY_KEYS = ("start", "rate", "floor")
 MOST_CELLS = 100_000
 
 
@@ -62,7 +63,7 @@ def _cells(plan: Mapping[str, Any], folder: Path, measures: tuple[UserMeasure, .
 
 
 def _axes(plan: Mapping[str, Any]) -> dict[str, list[Any]]:
-    """Each setting's values. A player's own are named as in "player_1.alpha"."""
+    """Each setting's values. Those inside a table are named as in "player_1.alpha" and "epsilon.rate"."""
     tables = {
         str(key).lower(): value for key, value in plan.items() if PLAYER_TABLE.fullmatch(str(key).lower())
     }
@@ -83,7 +84,12 @@ def _axes(plan: Mapping[str, Any]) -> dict[str, list[Any]]:
         raise ValueError('a plan needs a game, as in game = ["prisoners_dilemma"]')
     for name in tables:
         given |= {f"{name}.{key}": value for key, value in known_keys(given.pop(name), of_rules).items()}
-    axes = {key: _axis(key.rpartition(".")[2], value, of_tuples) for key, value in given.items()}
+    axes: dict[str, list[Any]] = {}
+    for key, value in given.items():
+        if key not in SETTINGS and _is_decay(value):
+            axes |= {f"{key}.{name}": _listed(part) for name, part in _decay_arguments(value).items()}
+        else:
+            axes[key] = _axis(key.rpartition(".")[2], value, of_tuples)
     if empty := [key for key, values in axes.items() if not values]:
         raise ValueError(f"{empty[0]} is an empty list, which leaves no cell")
     return {"game": axes["game"], "learner": [DEFAULT_LEARNER]} | axes
@@ -98,20 +104,53 @@ def _axis(name: str, value: Any, of_tuples: Collection[str]) -> list[Any]:
     # [0, 5] is one pair, and [[0, 5], [0, 10]] an axis of two.
     if values and all(isinstance(entry, numbers.Real) for entry in values):
         values = [value]
-    return [tuple(entry) if np.iterable(entry) else entry for entry in values]
+    return [_as_tuples(entry) for entry in values]
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if np.iterable(value) and not isinstance(value, str) else value
 
 
 def _cell(point: dict[str, Any], measures: tuple[UserMeasure, ...]) -> SweepCell:
     label, game = point["game"]
-    seats = [_rule(point, player) for player in range(game.players)]
+    seats = [_rule(_with_decays_joined(point), player) for player in range(game.players)]
     settings = {name: value for name, value in point.items() if name in SETTINGS}
     experiment = Experiment(game, [rule for rule, _ in seats], **settings)
     used = {"game", *settings}.union(*(keys for _, keys in seats))
     shown = point | {"game": label} | {name: getattr(experiment, name) for name in settings}
     labels = {
-        key: _label(key, value) if key in used else None for key, value in shown.items() if key not in TABLES
+        key: _label(key, value) if key in used or _decay_of(key) in used else None
+        for key, value in shown.items()
+        if key not in TABLES
     }
     return SweepCell(labels, experiment, measures)
+
+
+def _is_decay(value: Any) -> bool:
+    return isinstance(value, Mapping) and any(str(key).lower() in DECAY_KEYS for key in value)
+
+
+def _decay_arguments(value: Mapping[str, Any]) -> dict[str, Any]:
+    arguments = known_keys(value, DECAY_KEYS)
+    if not arguments.keys() >= {"start", "rate"}:
+        raise ValueError(f"a decay needs a start and a rate, as in {{start = 1, rate = 4e-6}}, not {value!r}")
+    return arguments
+
+
+def _decay_of(key: str) -> str | None:
+    """The parameter of whose decay this axis is a part, if it is."""
+    parameter, _, part = key.rpartition(".")
+    return parameter if parameter and part in DECAY_KEYS and not PLAYER_TABLE.fullmatch(parameter) else None
+
+
+def _with_decays_joined(point: dict[str, Any]) -> dict[str, Any]:
+    joined: dict[str, Any] = {}
+    for key, value in point.items():
+        if parameter := _decay_of(key):
+            joined.setdefault(parameter, {})[key.rpartition(".")[2]] = value
+        else:
+            joined[key] = value
+    return joined
 
 
 def _rule(point: dict[str, Any], player: int) -> tuple[LearningRule, list[str]]:
@@ -130,29 +169,34 @@ def _rule(point: dict[str, Any], player: int) -> tuple[LearningRule, list[str]]:
     ]
 
 
-def _labelled_game(game: Any, folder: Path) -> tuple[str, Game]:
+def _labelled_game(game: Any, folder: Path) -> tuple[str, AnyGame]:
     if not isinstance(game, str | os.PathLike):
-        loaded = load_stateless_game(game)
+        loaded = load_game(game)
         return loaded.name, loaded
-    return os.fspath(game), load_stateless_game(
-        folder / game if Path(game).suffix else os.fspath(game).lower()
-    )
+    return os.fspath(game), load_game(folder / game if Path(game).suffix else os.fspath(game).lower())
 
 
 def _parameter(value: Any) -> Any:
     if not isinstance(value, Mapping):
         return value
+    if _is_decay(value):
+        return Schedule.decay(**_decay_arguments(value))
     return Schedule(**known_keys(value, [field.name for field in dataclasses.fields(Schedule)]))
 
 
 def _label(key: str, value: Any) -> Any:
     if key.endswith("learner"):
         return value.lower() if isinstance(value, str) else value.__name__
+    if _is_decay(value):
+        arguments = _decay_arguments(value)
+        return ":".join(["decay", *(f"{arguments[name]:.12g}" for name in DECAY_KEYS if name in arguments)])
     if isinstance(value := _parameter(value), Schedule):
         points = "/".join(
             f"{step:.12g}:{level:.12g}" for step, level in zip(value.steps, value.values, strict=True)
         )
         return f"{points} {value.interpolation}"
+    if isinstance(value, tuple) and value and isinstance(value[0], tuple):
+        return "/".join(_label(key, row) for row in value)
     if isinstance(value, tuple):
         return ":".join(f"{entry:.12g}" for entry in value)
     return value.item() if isinstance(value, np.generic) else value

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from faq_analysis.measures.outcomes.tally import START_COLUMNS
 from faq_analysis.sweeps.cells import MeasureFunction, SweepCell, UserMeasure
 from faq_analysis.sweeps.jobs import JobStore
 from faq_analysis.sweeps.plans import Plan, cells_of
@@ -41,13 +40,7 @@ def sweep(
         raise TypeError(f'measures must be a dict, as in {{"name": function}}, not {measures!r}')
     cells = cells_of(plan, tuple(UserMeasure(*item) for item in (measures or {}).items()))
     for cell in cells if measures else ():
-        if taken := (measures or {}).keys() & {
-            *cell.labels,
-            "start",
-            *cell.experiment.columns,
-            *START_COLUMNS,
-            "error",
-        }:
+        if taken := (measures or {}).keys() & {*cell.labels, "start", *cell.built_in_columns, "error"}:
             raise ValueError(f"the table has a column {min(taken)!r} already: give the measure another name")
     table, failures = run_cells(cells, None if out is None else JobStore(out), scheduler, progress)
     if failures:

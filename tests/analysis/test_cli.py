@@ -240,7 +240,7 @@ def test_a_mistake_gets_one_line_and_status_2(line, message, tmp_path, capsys):
 
 
 @pytest.mark.parametrize("command", ["run stag_hunt", "reproduce"])
-def test_ctrl_c_stops_an_endless_job_and_writes_nothing(command, tmp_path, monkeypatch):
+def test_ctrl_c_stops_an_endless_job_and_writes_no_results(command, tmp_path, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")  # The progress bar shows as on a terminal.
     monkeypatch.setenv("TERM", "xterm")
     with subprocess.Popen(
@@ -261,4 +261,5 @@ def test_ctrl_c_stops_an_endless_job_and_writes_nothing(command, tmp_path, monke
         finally:
             process.kill()
     assert process.returncode == 130
-    assert not list(tmp_path.iterdir())
+    kept = {"recording.npz", "settings.json"} if command.startswith("run") else set()
+    assert {path.name for path in tmp_path.rglob("*") if path.is_file()} <= kept

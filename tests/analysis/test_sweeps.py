@@ -39,6 +39,8 @@ runs = 4
 SLOW_PLAN = PLAN.replace("steps = 2000", "steps = 3_000_000").replace("1e-4", "1e-6")
 SMALL_PLAN = {"game": "chicken", "steps": 10, "runs": 2}
 OTHER_SETTINGS = {
+    "memory": 0,
+    "until_stable": 10,
     **{"game": "stag_hunt", "learner": "q_learning", "alpha": 0.5, "player_1": {"gamma": 0.5}},
     **{
         "q_level": 1,

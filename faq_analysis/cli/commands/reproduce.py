@@ -9,7 +9,7 @@ from faq_analysis.experiments.simulation_settings import SimulationSettings
 
 
 # The initial Q-values are what the experiment varies.
-@takes_settings(but=("q_level", "q_init"))
+@takes_settings(but=("q_level", "q_init", "memory", "until_stable"))
 def reproduce(*, out: options.Out = None, overwrite: options.Overwrite = False, **given: Any) -> None:
     """Run the paper's experiment, into figure.png and fit.csv.
 
@@ -19,8 +19,9 @@ def reproduce(*, out: options.Out = None, overwrite: options.Overwrite = False, 
     from faq_analysis.experiments import paper
     from faq_analysis.experiments.folders import ResultsFolder
     from faq_analysis.experiments.paper_figure import paper_figure
+    from faq_env import load_game
 
-    settings = SimulationSettings(**parse_settings(given, paper.PLAYERS))
+    settings = SimulationSettings(**parse_settings(given, load_game(paper.GAMES[0])))
     folder = ResultsFolder(out, "reproduce", paper.describe(settings), ("figure.png", "fit.csv"), overwrite)
     with progress_bar("Learning") as progress:
         panels = paper.reproduce(settings, progress)

@@ -1,5 +1,6 @@
 """`faq run`."""
 
+import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from faq_analysis.cli import options
-from faq_analysis.cli.setting_options import parse_settings, takes_settings
+from faq_analysis.cli.setting_options import parse_memory, parse_settings, takes_settings, typed_settings
 from faq_analysis.cli.terminal import print_note, print_table, print_written, progress_bar, status
 from faq_analysis.experiments.simulation_settings import CONTINUATION_SETTINGS, DEFAULT_LEARNER
 
@@ -36,7 +37,7 @@ def run(
     mean_field: Annotated[bool, Option("--mean-field", help="Overlay the mean field's path too.")] = False,
     time_series: Annotated[bool, Option("--time-series", help="Add time_series.png.")] = False,
     resume: Annotated[
-        Path | None, Option(metavar="FILE", help="Go on from a recording, for --steps more.")
+        Path | None, Option(metavar="FILE", help="Go on for --steps more, or finish interrupted runs.")
     ] = None,
     threads: Annotated[int | None, Option(help="[default: one for each core]")] = None,
     out: options.Out = None,
@@ -45,7 +46,8 @@ def run(
 ) -> None:
     """Run one experiment.
 
-    It prints where the runs ended, and writes recording.npz, overlay.png, fit.csv and outcomes.csv.
+    It prints where the runs ended, and writes recording.npz, overlay.png, fit.csv and outcomes.csv. With
+    --until-stable it adds the cycles that play ends in. Ctrl-C saves what has been learnt.
 
     Each parameter of a learner is an option too, and `faq learners` lists them with their defaults. The
     default learner has --alpha (the step size), --beta (the least probability), --gamma (the discount),
@@ -54,14 +56,19 @@ def run(
 
     A learner's option takes one value for all players, or one each with commas between. --alpha,
     --temperature and --epsilon also take a schedule, as in 0:1/5000:0.1, which is 1 at step 0 and 0.1 from
-    step 5000.
+    step 5000, or decay:1:4e-6, which is 1 · exp(−4e-6 · step).
     """
+    from faq_agents import Interrupted
     from faq_analysis.cli.rule_options import parse_learners, parse_parameters, parse_rules
-    from faq_analysis.experiments.experiment import Continuation, Experiment
-    from faq_analysis.experiments.run_outputs import FigureChoices, RunOutputs, is_read_as_play
+    from faq_analysis.experiments.experiment import Continuation, Experiment, with_memory
+    from faq_analysis.experiments.run_outputs import (
+        RECORDING_FILE,
+        FigureChoices,
+        RunOutputs,
+        is_read_as_play,
+    )
     from faq_analysis.measures.outcomes.tally import Outcomes
-    from faq_analysis.theory.implied import why_no_fit, why_no_flow
-    from faq_env import load_stateless_game
+    from faq_env import load_game
 
     texts = parse_parameters(parameter or ())
     experiment: Experiment | Continuation
@@ -70,21 +77,35 @@ def run(
             raise ValueError(f"--{min(texts).replace('_', '-')} cannot go with --resume, which settles it")
         options.refuse_others(context, OPTIONS_OF_RESUME, "--resume")
         rule_classes = parse_learners(learner) if learner else []
-        experiment = Continuation(resume, rule_classes, **parse_settings(settings, players=0))
+        experiment = Continuation(resume, rule_classes, **parse_settings(typed_settings(context, settings)))
     elif game_name is None:
         raise ValueError("Missing argument 'GAME'." + (f" Is --{min(texts)} misspelt?" if texts else ""))
     else:
-        game = load_stateless_game(game_name)
+        game = with_memory(load_game(game_name), parse_memory(settings["memory"]))
         option_names = [name for option in context.command.params for name in option.opts if name[0] == "-"]
         rules = parse_rules(game.players, learner or DEFAULT_LEARNER, texts, interpolation, option_names)
         settings["count_play"] |= time_averaged or window is not None
-        settings["count_play"] |= settings["keep_runs"] and is_read_as_play(game, rules)
-        experiment = Experiment(game, rules, **parse_settings(settings, game.players))
+        settings["count_play"] |= (
+            settings["keep_runs"] and not settings["until_stable"] and is_read_as_play(game, rules)
+        )
+        experiment = Experiment(game, rules, **parse_settings(settings, game))
 
     choices = FigureChoices(mean_field, time_averaged, time_series, window)
     outputs = RunOutputs(experiment, choices, out, overwrite, typed_starts=settings["starts"])
-    with progress_bar("Learning") as progress:
-        recording = experiment.run(threads, progress)
+    try:
+        with progress_bar("Learning") as progress:
+            recording = experiment.run(threads, progress)
+    except Interrupted as interrupted:
+        saved = outputs.rescue(interrupted.recording)
+        print_written([saved])
+        # A file holds no code, and no choice of figures.
+        words = ["faq", "run", "--resume", str(saved), *choices.as_options()]
+        if learner and ":" in learner:
+            words += ["--learner", learner]
+        if interrupted.recording.plan is None:  # The runs were so near their end that they have reached it.
+            words += ["--steps", "0", *(["--out", str(saved.parent)] if saved.name == RECORDING_FILE else [])]
+        print_note(f"Stopped at step {interrupted.recording.steps[-1]:,}. To finish: {shlex.join(words)}")
+        raise
     try:
         with status("Fitting and drawing"):
             tables, written = outputs.write(recording)
@@ -92,10 +113,8 @@ def run(
         with suppress(OSError):
             print_written([outputs.rescue(recording)])
         raise
-    if cause := why_no_fit(experiment.rules, experiment.game):
-        print_note(f"There is no fit.csv: {cause}.")
-    elif not experiment.game.has_states and (cause := why_no_flow(experiment.rules)):
-        print_note(f"fit.csv compares with the mean field alone: {cause}.")
+    for note in outputs.notes:
+        print_note(note)
     for table in tables:
         if isinstance(table, Outcomes):
             print(table)

@@ -16,7 +16,9 @@ def sweep(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Of a Dask scheduler. [default: this machine's cores]")
     ] = None,
-    value: Annotated[str, Option(help="The column that the heat map shows.")] = "rmse",
+    value: Annotated[
+        str | None, Option(help="The column that the heat map shows. [default: rmse, or profit_gain]")
+    ] = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -44,9 +46,9 @@ def sweep(
     if len(failures) < len(cells):
         if not outputs.has_heat_map(table):
             print_note(
-                f"No cell has a value of {value}, so there is no heat map. --value names another column."
+                f"No cell has a value of {outputs.value}, so there is no heat map. --value names another."
             )
-        print_table(table.drop(columns="error", errors="ignore"))
+        print_table(outputs.printed(table))
     print_written(written)
     for failure in failures:
         print_note(f"Failed: {failure}")

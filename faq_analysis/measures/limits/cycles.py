@@ -14,6 +14,8 @@ from faq_analysis.measures.limits.deviations import stands_on_path
 from faq_env.games.any_game import AnyGame
 from faq_env.support.checks import number_in, per_player
 
+CONVERGENCE_COLUMNS = ("converged", "rounds")
+
 
 def limit_play(recording: Recording, gamma: float | Sequence[float] | None = None) -> pd.DataFrame:
     """Follow the best actions from each run's last state to their cycle. A row per (start, run).
@@ -41,16 +43,18 @@ def limit_play(recording: Recording, gamma: float | Sequence[float] | None = Non
     gammas = _discounts(recording) if gamma is None else per_player("gamma", gamma, game.players)
     gammas = [number_in("gamma", each, "[0, 1)") for each in gammas]
     parts = [_measure(play, gammas) for play in best_play(recording)]
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return convergence(recording).assign(**columns)[limit_columns(game)]
+
+
+def convergence(recording: Recording) -> pd.DataFrame:
+    """Those columns of `limit_play` that every game has."""
     stable = recording.stops.until_stable if recording.stops else 0
-    columns = {
-        "converged": recording.converged.ravel(),
-        "rounds": (recording.stopped_at - stable * recording.converged).ravel(),
-        **{name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
-    }
+    columns = recording.converged, recording.stopped_at - stable * recording.converged
     index = pd.MultiIndex.from_product(
         [range(recording.starts), range(recording.runs)], names=["start", "run"]
     )
-    return pd.DataFrame({name: columns[name] for name in limit_columns(game)}, index)
+    return pd.DataFrame(dict(zip(CONVERGENCE_COLUMNS, map(np.ravel, columns), strict=True)), index)
 
 
 def limit_columns(game: AnyGame) -> list[str]:
@@ -58,7 +62,7 @@ def limit_columns(game: AnyGame) -> list[str]:
     rewards = [f"reward_{player}" for player in range(game.players)]
     earnings = [*rewards, "profit_gain"] if game.benchmarks else rewards
     verdicts = ["equilibrium_on_path", "best_response_on_path", "tied"]
-    return ["converged", "rounds", "cycle_length", *earnings, *verdicts]
+    return [*CONVERGENCE_COLUMNS, "cycle_length", *earnings, *verdicts]
 
 
 def limit_summary(table: pd.DataFrame) -> pd.DataFrame:
@@ -77,9 +81,9 @@ def limit_summary(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame.from_dict(summary, orient="index").rename_axis("cycle")
 
 
-def means_and_errors(table: pd.DataFrame) -> dict[str, float]:
+def means_and_errors(table: pd.DataFrame) -> dict[str, Any]:
     """Each column's mean under its name, and that mean's standard error under `name_error`."""
-    found: dict[str, float] = {}
+    found: dict[str, Any] = {}
     for name, column in table.astype(float).items():
         found |= {str(name): column.mean(), f"{name}_error": column.sem()}
     return found
