@@ -7,7 +7,7 @@ import pytest
 
 from faq_agents import FAQ, AllActions, Recording, RepeatedUpdate, log_records, simulate
 from faq_analysis import Replicator, ReplicatorEntropy, estimate_flow
-from faq_analysis.experiments import paper
+from faq_analysis.experiments.reproductions import paper
 from faq_env import Game, load_game
 from tests.support import SHAPES, game_of_shape, interior_start
 

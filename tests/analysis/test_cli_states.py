@@ -195,3 +195,16 @@ def test_a_sweep_over_fixed_strategies():
 def test_mistakes_are_named(line, message, capsys):
     assert faq(f"run {line}") == 2
     assert message in capsys.readouterr().err
+
+
+def test_reproduce_collusion_sets_our_figures_beside_the_published(capsys):
+    assert faq("reproduce collusion --runs 6 --steps 1.8e6 --out a") == 0
+    runs, table = pd.read_csv("a/limit_play.csv"), pd.read_csv("a/table.csv", index_col=["measure", "cycle"])
+    gains = runs["profit_gain"]
+    assert table.loc["profit_gain", "all"].tolist() == pytest.approx([0.849, gains.mean(), gains.sem()])
+    assert abs(gains.mean() - 0.849) < 4 * 0.112 / len(runs) ** 0.5
+    assert table.loc["converged", "all"]["ours"] == pytest.approx(runs["converged"].mean())
+    assert "0.5050" in capsys.readouterr().out
+    assert Path("a/figure.png").exists()
+    assert faq("reproduce colusion") == 2
+    assert "collusion" in capsys.readouterr().err

@@ -5,7 +5,7 @@ import pytest
 
 from faq_agents import FAQ, AllActions, QLearning, RepeatedUpdate, log_records, simulate
 from faq_analysis import MeanField
-from faq_analysis.experiments.paper import STARTS
+from faq_analysis.experiments.reproductions.paper import STARTS
 from faq_env import Game, load_game
 from tests.support import game_of_shape
 

@@ -1,31 +1,43 @@
 """`faq reproduce`."""
 
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Argument, Context
 
 from faq_analysis.cli import options
-from faq_analysis.cli.setting_options import parse_settings, takes_settings
+from faq_analysis.cli.setting_options import parse_settings, takes_settings, typed_settings
 from faq_analysis.cli.terminal import print_table, print_written, progress_bar
 from faq_analysis.experiments.simulation_settings import SimulationSettings
+from faq_env.support.checks import one_of
 
 
-# The initial Q-values are what the experiment varies.
+# These are what an experiment varies, or what makes it the one that was published.
 @takes_settings(but=("q_level", "q_init", "memory", "until_stable"))
-def reproduce(*, out: options.Out = None, overwrite: options.Overwrite = False, **given: Any) -> None:
-    """Run the paper's experiment, into figure.png and fit.csv.
+def reproduce(
+    context: Context,
+    name: Annotated[str, Argument(metavar="EXPERIMENT", help="One of the above.")] = "paper",
+    *,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    **given: Any,
+) -> None:
+    """Repeat a published experiment, into figure.png and a table.
 
-    Three games, Q-learning and FAQ, and three levels of initial Q-values. Each row of the table is the
-    average over the starts: eight, unless you give others.
+    paper: Kaisers & Tuyls (2010). Three games, Q-learning and FAQ, and three levels of initial Q-values.
+    Each row of the table is the average over the starts: eight, unless you give others.
+
+    collusion: Calvano, Calzolari, Denicolò & Pastorello (2020). Their Table I beside ours, and how a price
+    cut is punished. By default it makes 1,000 runs, each until it is stable or for 1e9 steps.
     """
-    from faq_analysis.experiments import paper
     from faq_analysis.experiments.folders import ResultsFolder
-    from faq_analysis.experiments.paper_figure import paper_figure
-    from faq_env import load_game
+    from faq_analysis.experiments.reproductions.registry import REPRODUCTIONS
 
-    settings = SimulationSettings(**parse_settings(given, load_game(paper.GAMES[0])))
-    folder = ResultsFolder(out, "reproduce", paper.describe(settings), ("figure.png", "fit.csv"), overwrite)
+    chosen = REPRODUCTIONS[one_of("experiment", name, REPRODUCTIONS)]
+    typed = parse_settings(typed_settings(context, given), chosen.game)
+    settings = SimulationSettings(**{**chosen.settings, **typed})
+    folder = ResultsFolder(out, chosen.folder, chosen.describe(settings), chosen.files, overwrite)
     with progress_bar("Learning") as progress:
-        panels = paper.reproduce(settings, progress)
-    table = paper.tabulate(panels)
-    written = folder.write(paper_figure(panels), table)
+        table, results = chosen.run(settings, progress)
+    written = folder.write(*results)
     print_table(table)
     print_written(written)

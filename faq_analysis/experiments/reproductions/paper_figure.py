@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from faq_analysis.experiments.paper import GAMES, PaperPanel
+from faq_analysis.experiments.reproductions.paper import GAMES, PaperPanel
 from faq_analysis.plots.recorded.overlays import overlay
 
 HALF = 0.445  # of the figure's width, for each learner

@@ -1,0 +1,1 @@
+"""The experiments that `faq reproduce` repeats. registry.py lists them."""

@@ -1,0 +1,67 @@
+"""The experiments of `faq reproduce`, by name. A new one needs a module, and an entry here."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from faq_analysis.experiments.folders import Result
+from faq_analysis.experiments.reproductions import collusion, paper
+from faq_analysis.experiments.reproductions.paper_figure import paper_figure
+from faq_analysis.experiments.simulation_settings import SimulationSettings
+from faq_analysis.measures.limits.cycles import limit_play
+from faq_analysis.plots.canvas.style import figure_of
+from faq_analysis.plots.responses import plot_impulse_response
+from faq_env import AnyGame, load_game
+from faq_env.support.progress import Progress
+
+# The table to print, and a result for each file.
+Findings = tuple[pd.DataFrame, list[Result]]
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """`game` is the one whose starts the user may give, and `settings` hold where the user gives none.
+
+    `describe` tells its results from any others, and `folder` begins the name of the place where they go.
+    """
+
+    game: AnyGame
+    folder: str
+    files: tuple[str, ...]
+    describe: Callable[[SimulationSettings], Mapping[str, Any]]
+    run: Callable[[SimulationSettings, Progress], Findings]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+def _run_paper(settings: SimulationSettings, progress: Progress) -> Findings:
+    panels = paper.reproduce(settings, progress)
+    table = paper.tabulate(panels)
+    return table, [paper_figure(panels), table]
+
+
+def _run_collusion(settings: SimulationSettings, progress: Progress) -> Findings:
+    recording = collusion.experiment(settings).run(progress=progress)
+    runs = limit_play(recording)
+    table = collusion.compare(runs)
+    return table, [figure_of(plot_impulse_response(recording)), table, runs.reset_index()]
+
+
+REPRODUCTIONS = {
+    "paper": Reproduction(
+        game=load_game(paper.GAMES[0]),
+        folder="reproduce",
+        files=("figure.png", "fit.csv"),
+        describe=paper.describe,
+        run=_run_paper,
+    ),
+    "collusion": Reproduction(
+        game=collusion.GAME,
+        folder="reproduce-collusion",
+        files=("figure.png", "table.csv", "limit_play.csv"),
+        describe=lambda settings: collusion.experiment(settings).describe(),
+        run=_run_collusion,
+        settings=collusion.SETTINGS,
+    ),
+}
