@@ -4,15 +4,22 @@ BIN := .venv/bin
 # The release that the framework scripts are tested with. docs/frameworks.md says how to get a CPU build.
 TORCH ?= torch==2.13.0
 
-.PHONY: reproduce test test-frameworks test-oldest lint benchmark
+.PHONY: reproduce explore test test-explorer test-frameworks test-oldest lint benchmark
 # Keep the marks of finished installs, which make would delete as intermediate files.
 .SECONDARY:
 
 reproduce: .venv/installed
 	$(BIN)/faq reproduce --out results/reproduce
 
+explore: .venv/installed-explorer
+	$(BIN)/faq explore
+
 test: .venv/installed-test
 	$(BIN)/pytest
+
+# It drives the page in the chromium that is on PATH, or the browser that CHROMIUM names.
+test-explorer: .venv/installed-browser-test
+	$(BIN)/pytest tests/explorer/browser
 
 test-frameworks:
 	$(MAKE) --jobs=2 .venv-frameworks/installed .venv-rllib/installed

@@ -7,6 +7,7 @@ from .dynamics.bifurcations import bifurcation as bifurcation
 from .dynamics.lyapunov import lyapunov_exponents as lyapunov_exponents
 from .equilibria.pareto import pareto_optimal as pareto_optimal
 from .experiments.experiment import Experiment as Experiment
+from .explorer.launch import explore as explore
 from .measures.actual_play import mean_rewards as mean_rewards
 from .measures.actual_play import regret as regret
 from .measures.actual_play import time_averaged_play as time_averaged_play

@@ -1,0 +1,1 @@
+"""`faq explore`. Only `page` needs Bokeh."""
