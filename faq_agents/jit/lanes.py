@@ -12,13 +12,15 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function
+from numba.core.cgutils import alloca_once, get_or_insert_function
 from numba.extending import intrinsic, models, overload, register_model
 
 # Division follows IEEE instead of raising, and arrays go without reference counts.
 OPTIONS = {"error_model": "numpy", "_nrt": False}
 INLINE = {"forceinline": True, **OPTIONS}
 inline = numba.njit(**INLINE)
+# For a function that is better off with the processor's registers to itself.
+apart = numba.njit(**OPTIONS)
 
 DOUBLE, INT32 = ir.DoubleType(), ir.IntType(32)
 ELEMENTS = {types.float64: DOUBLE, types.uint64: ir.IntType(64), types.boolean: ir.IntType(1)}
@@ -170,6 +172,29 @@ def any_lane(_: Any, condition: Lanes) -> Intrinsic:
         return builder.icmp_unsigned("!=", builder.bitcast(values[0], mask), mask(0))
 
     return types.boolean(condition), generate
+
+
+@intrinsic
+def in_registers(_: Any, like: Any) -> Intrinsic:
+    """Room for as many integers as the tuple `like` has. Nothing else can point to it, so it needs no RAM."""
+    return types.CPointer(types.int64)(like), lambda context, builder, *_: alloca_once(
+        builder, ir.IntType(64), len(like)
+    )
+
+
+@intrinsic(prefer_literal=True)
+def rows_in_registers(_: Any, like: Rows, count: Any) -> Intrinsic:
+    """The same for a constant `count` of rows."""
+    return like(like, count), lambda context, builder, *_: alloca_once(
+        builder, like.row.vector, count.literal_value
+    )
+
+
+@intrinsic
+def first_lane(_: Any, value: Lanes) -> Intrinsic:
+    return value.dtype(value), lambda context, builder, _, values: builder.extract_element(
+        values[0], INT32(0)
+    )
 
 
 @intrinsic

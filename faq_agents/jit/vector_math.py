@@ -18,6 +18,7 @@ BITS_OF_TWO_TO_52, BITS_OF_ROOT_HALF = 0x4330000000000000, 0x3FE6A09E667F3BCD
 LARGEST_POWER, LEAST_NORMAL = 709.0, 2.0**-1022
 # log m = 2s + s³ · (2/3 + 2s²/5 + …), with s = (m − 1) / (m + 1).
 ATANH = tuple(2 / power for power in range(21, 1, -2))
+LOW_HALF = 2**32 - 1
 SHORT_TABLE = 9
 
 
@@ -41,6 +42,12 @@ def as_float(whole: Any) -> Any:
 def as_whole(value: Any) -> Any:
     """The inverse of `as_float`."""
     return reinterpret(value + 2.0**52) ^ BITS_OF_TWO_TO_52
+
+
+@inline
+def times(whole: Any, factor: int) -> Any:
+    """For integers below 2^32, whose product AVX2 finds in one instruction and not in seven."""
+    return (whole & LOW_HALF) * (factor & LOW_HALF)
 
 
 @inline

@@ -51,7 +51,7 @@ class Batch(ABC):
         most_records = max(NUMBERS_PER_CALL // (lanes * (self.seats.record_size + self._cells)), 1)
         while self.stopped_runs < self.runs:
             most_steps = max(ACTION_STEPS_PER_CALL // (max(lanes, 32) * self.seats.layout.size), 1)
-            if not self.seats.steady_at(self.step):
+            if self.seats.keeps_tables or not self.seats.steady_at(self.step):
                 most_steps = min(most_steps, SCHEDULED_STEPS_PER_CALL)
             limit = min(self.step + most_steps, last)
             stops = wanted[self._recorded : self._recorded + most_records]

@@ -35,7 +35,11 @@ class Legs:
     ) -> None:
         self._collector, self._begin, self._first, self._threads = collector, begin, first, threads
         self._seats = Seats(
-            collector.game, collector.rules, collector.until_stable, collector.runs_per_thread(threads)
+            collector.game,
+            collector.rules,
+            collector.until_stable,
+            collector.runs_per_thread(threads),
+            collector.last_step - first,
         )
         self._unfinished = dict(enumerate(collector.batches(threads, self._seats)))
         self._batches: dict[int, Batch] = {}

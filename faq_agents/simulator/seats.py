@@ -23,6 +23,8 @@ from faq_env.support.layout import Layout
 WIDTHS = (1, 8, 32)
 # More runs' tables than this would crowd each other out of the processor's cache.
 TABLE_WIDTH = 16
+# The rounds per thread from which it pays to compile a kernel for one size of game.
+LONG_JOB = 2e9
 # The array of the kernel's `State` that holds each slot of the Q family.
 Q_ARRAYS = {"q_values": "q", "collected": "collected", "largest": "largest"}
 
@@ -45,18 +47,24 @@ class Seats:
     """
 
     def __init__(
-        self, game: AnyGame, rules: tuple[LearningRule, ...], until_stable: int | None, runs_per_thread: float
+        self,
+        game: AnyGame,
+        rules: tuple[LearningRule, ...],
+        until_stable: int | None,
+        runs_per_thread: float,
+        steps: int,
     ) -> None:
         self.game, self.rules, self.until_stable = game, rules, until_stable
         self.world, self.layout = world_of(game), Layout(game.shape)
         q_rules = [rule for rule in rules if isinstance(rule, Rule)]
         looks_further = any(rule.batch > 1 or rule.bootstrap != "max" for rule in q_rules)
         self.keeps_tables = game.states > 1 or until_stable is not None or looks_further
-        self.all_greedy = not looks_further and len(rules) == sum(
+        self.all_greedy = not (looks_further or len(self.world.thresholds)) and len(rules) == sum(
             rule.epsilon is not None and rule.leniency == 1 and not rule.updates_all_actions
             for rule in q_rules
         )
-        self.width = _width(runs_per_thread, self.keeps_tables)
+        self.is_long = runs_per_thread * steps >= LONG_JOB
+        self.width = _width(runs_per_thread, self.keeps_tables, self.all_greedy)
         self.record_rows, self.record_size = record_rows(list(map(math.prod, game.policy_shapes)), rules)
         # The record of one observation for each player.
         row_record, self.row_record_size = record_rows(game.shape, rules)
@@ -133,8 +141,8 @@ class Seats:
         return exploration, arguments_at(self._arguments, steps if changing else steps[:1])
 
 
-def _width(runs_per_thread: float, keeps_tables: bool) -> int:
+def _width(runs_per_thread: float, keeps_tables: bool, all_greedy: bool) -> int:
     """Wide blocks do more per second, but a narrow one finishes sooner when there are few runs."""
     if keeps_tables:
-        return 1 if runs_per_thread <= 2 else TABLE_WIDTH
+        return 1 if all_greedy or runs_per_thread <= 2 else TABLE_WIDTH
     return next((width for width in WIDTHS if width >= runs_per_thread), WIDTHS[-1])

@@ -6,8 +6,10 @@ from faq_agents.recordings.checkpoint import Checkpoint
 from faq_agents.rules.q_family import Rule
 from faq_agents.runs.steps import Steps
 from faq_agents.simulator.batch import Batch, Piece, check_finite
-from faq_agents.simulator.kernels.table_steps import BEST, GREEDY, ROW_HEAD, RUNNER_UP, TABLE, Cursor
-from faq_agents.simulator.kernels.with_tables import NEVER, Records, Runs, table_kernel
+from faq_agents.simulator.kernels import greedy_steps
+from faq_agents.simulator.kernels.greedy_steps import Shared
+from faq_agents.simulator.kernels.table_steps import BEST, ROW_HEAD, TABLE, Cursor
+from faq_agents.simulator.kernels.with_tables import NEVER, Records, Runs, find_step_sizes, table_kernel
 from faq_agents.simulator.seats import Seats
 from faq_env.support.arrays import Floats, Indices
 
@@ -28,10 +30,13 @@ class TableBatch(Batch):
             for given in (checkpoint.states, checkpoint.changed_at)
         )
         generators, counts = checkpoint.generators.copy(), checkpoint.counts.copy()
-        self._runs = Runs(self._tables.ravel(), size, generators, states, changed_at, counts)
+        players = range(len(seats.rules) if seats.all_greedy else 0)
+        heads = np.hstack([np.empty((self.runs, 0)), *map(self._heads_of, players)])
+        self._runs = Runs(
+            self._tables.ravel(), size, generators, states, changed_at, counts, heads, heads.view(np.int64)
+        )
 
-        sizes = [len(seats.rules) if name.endswith("row") else 1 for name in Cursor._fields]
-        cursor = Cursor(*(self._rows(1, rows, np.uint64)[0] for rows in sizes))
+        cursor = Cursor(*(self._rows(1, len(seats.rules), np.uint64)[0] for _ in Cursor._fields))
         self._scratch = (self._empty_state(2), cursor, *np.zeros((2, seats.width), np.intp))
 
     @property
@@ -55,10 +60,14 @@ class TableBatch(Batch):
             np.empty((*shape, self._cells), np.int64),
             self._rows(1, seats.row_record_size)[0],
         )
-        advance = table_kernel(seats.width, seats.all_greedy)
-        parameters = self._seat_table, *seats.between(self.step, end), self._layout
+        exploration, arguments = seats.between(self.step, end)
+        shared = self._shared(exploration[..., 0], arguments, end - self.step) if seats.all_greedy else None
+        advance = table_kernel(
+            seats.width, seats.all_greedy, shared.sizes if shared and seats.is_long else ()
+        )
+        parameters = self._seat_table, exploration, arguments, self._layout
         when = self.step, stops if stops.size else np.array([end]), self._patience
-        advance(*parameters, seats.world, self._runs, playing, self._scratch, *when, records)
+        advance(*parameters, seats.world, self._runs, playing, self._scratch, shared, *when, records)
 
         # A run's records from its stop on are all its last.
         stopped_at = self._runs.changed_at[playing] + self._patience
@@ -75,6 +84,21 @@ class TableBatch(Batch):
                 Piece(playing[stopped], rest, records.values[stopped, -1:], records.counts[stopped, -1:])
             )
         return pieces
+
+    def _shared(self, epsilons: Floats, arguments: Floats, rounds: int) -> Shared:
+        game, steps = self.seats.game, max(len(epsilons), len(arguments))
+        step_sizes = np.empty((steps, game.players, 2))
+        find_step_sizes(self._seat_table, epsilons, arguments, step_sizes)
+        is_steady = (step_sizes[:-1] == step_sizes[1:]).all()
+        return Shared(
+            tuple(zip(game.shape, game.observation_counts, strict=True)),
+            self.seats.world.rewards.ravel(),
+            np.array(np.broadcast_to(epsilons.T, (game.players, rounds + 1)), order="C"),
+            (step_sizes[0] if is_steady else step_sizes).ravel(),
+            np.empty(game.players),
+            np.empty(game.players * greedy_steps.STRETCH),
+            np.empty(2 * game.players * greedy_steps.STRETCH, np.int32),
+        )
 
     def _playing(self) -> Indices:
         return np.flatnonzero(self._runs.changed_at + self._patience > self.step)
@@ -93,15 +117,21 @@ class TableBatch(Batch):
 
     def _prepare_q_table(self, player: int, rule: Rule) -> None:
         table, slots = self._table_of(player), self._slots_of(player)
-        best, first_best = slots["q_values"].max(axis=-1), slots["q_values"].argmax(axis=-1)
-        tied = (slots["q_values"] == best[..., None]).sum(axis=-1) > 1
-        table[..., BEST], table[..., GREEDY] = best, np.where(tied, -1 - first_best, first_best)
-        table[..., RUNNER_UP] = np.where(tied, best, np.nextafter(best, -np.inf))
+        table[..., BEST] = slots["q_values"].max(axis=-1)
         if 1 < rule.batch < table.shape[1]:
             # The observations of a batch that is under way come first, where later rounds leave them alone.
             visited_first = np.argsort(~slots["visits"].any(axis=-1), axis=1, kind="stable")
             trail = self._layout["trail"][player]
             self._tables[:, trail : trail + rule.batch] = visited_first[:, : rule.batch]
+
+    def _heads_of(self, player: int) -> Floats:
+        values, best = self._slots_of(player)["q_values"], self._table_of(player)[..., BEST]
+        first_best, tied = values.argmax(axis=-1), (values == best[..., None]).sum(axis=-1) > 1
+        heads = np.zeros((*best.shape, greedy_steps.HEAD_SIZE))
+        heads[..., greedy_steps.BEST] = best
+        heads[..., greedy_steps.RUNNER_UP] = np.where(tied, best, np.nextafter(best, -np.inf))
+        heads.view(np.int64)[..., greedy_steps.GREEDY] = np.where(tied, -1 - first_best, first_best)
+        return heads.reshape(self.runs, -1)
 
 
 def _table_layout(seats: Seats) -> tuple[np.ndarray, int]:
@@ -117,5 +147,5 @@ def _table_layout(seats: Seats) -> tuple[np.ndarray, int]:
         table["first"], table["observations"], table["row_size"] = size, observations, row_size
         table["batch"], table["trail"], table["expected"] = batch, trail, expected
         table["first_policy"], table["first_trace"] = rows["policies"].start, rows[rule.traces[0]].start
-        table["traces"], size = len(rule.traces), trail + (batch if batch < observations else 0)
+        table["traces"], size = len(rule.traces), trail + (batch if 1 < batch < observations else 0)
     return layout, size

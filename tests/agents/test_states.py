@@ -23,7 +23,7 @@ from faq_agents import (
     simulate,
     train,
 )
-from faq_agents.simulator import legs
+from faq_agents.simulator import legs, seats
 from faq_env import StochasticGame, repeated
 from tests.support import game_of_shape
 
@@ -66,8 +66,8 @@ GAMES = {"hidden": hidden_states(), "memories": repeated(game_of_shape(SHAPE), (
 
 
 def agents_in(env, rules):
-    seats = zip(env.possible_agents, rules, strict=True)
-    return {name: Agent(rule, env.action_space(name), env.observation_space(name)) for name, rule in seats}
+    seated = zip(env.possible_agents, rules, strict=True)
+    return {name: Agent(rule, env.action_space(name), env.observation_space(name)) for name, rule in seated}
 
 
 def uniforms(words):
@@ -143,6 +143,12 @@ def test_one_lane_gives_the_bits_of_many(rule):
     game = repeated("prisoners_dilemma")
     many = simulate(game, rule, steps=500, runs=20, seed=0, until_stable=40)
     assert_same(simulate(game, rule, steps=500, runs=1, seed=0, until_stable=40), many, slice(1))
+
+
+def test_a_kernel_for_one_size_of_game_gives_the_same_bits(monkeypatch):
+    usual = simulate(GAMES["memories"], GREEDY, steps=2000, seed=0, until_stable=300)
+    monkeypatch.setattr(seats, "LONG_JOB", 0)
+    assert_same(simulate(GAMES["memories"], GREEDY, steps=2000, seed=0, until_stable=300), usual)
 
 
 @pytest.mark.parametrize("name", RULES)

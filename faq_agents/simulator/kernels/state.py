@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from faq_agents.jit.lanes import filled, inline, rows_like, where
-from faq_agents.jit.vector_math import look_up
+from faq_agents.jit.vector_math import look_up, times
 
 # A player's place in the game, and its parameters at one step.
 SEAT = np.dtype(
@@ -115,4 +115,4 @@ def pick(mark: Any, state: State, weights: Any, values: Any, first: int, end: in
 @inline
 def reward_instead(seat: Any, payoffs: Any, state: State, player: int, other: int) -> Any:
     """What the player would have earned in this round by the action `other`."""
-    return look_up(payoffs, state.cell[0] - state.action[player] * seat.stride + other * seat.stride)
+    return look_up(payoffs, state.cell[0] - times(state.action[player], seat.stride) + other * seat.stride)

@@ -10,6 +10,7 @@ from typing import Any
 from faq_agents.jit import addresses, lanes, vector_math
 from faq_agents.jit.caching import Compiled, cached, source_digest
 from faq_agents.jit.lanes import filled, rows
+from faq_agents.jit.vector_math import times
 from faq_agents.rules import exploration, q_family
 from faq_agents.simulator.kernels import program_steps, q_steps
 from faq_agents.simulator.kernels import state as shared_steps
@@ -59,7 +60,7 @@ def stateless_kernel(width: int, plain: bool, has_programs: bool) -> Compiled:
                             action = program_steps.act(seat, arguments[now, player], state, player)
                         else:
                             action = q_steps.act(seat, arguments[now, player], state, player, plain)
-                        cell = cell + action * seat.stride
+                        cell = cell + times(action, seat.stride)
                     state.cell[0] = cell
                     for player in range(len(payoffs)):
                         seat = seats[player]

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from faq_agents.jit.lanes import gather, inline, scatter, where
-from faq_agents.jit.vector_math import as_float, as_whole, look_up, maximum
+from faq_agents.jit.vector_math import as_float, as_whole, look_up, maximum, times
 from faq_agents.simulator.kernels import program_steps, q_steps
 from faq_agents.simulator.kernels.state import State, total_of
 from faq_agents.simulator.kernels.world import World, observe, outcome
 from faq_agents.tracing.program import ACTION, FIRST_SLOT, POLICY, REWARD, REWARDS
 
-# A row begins with its best Q-value and two numbers for greedy_steps.py. The slots follow, one after another.
-BEST, RUNNER_UP, GREEDY, ROW_HEAD = 0, 1, 2, 3
+# A row begins with its best Q-value. The slots follow, one after another.
+BEST, ROW_HEAD = 0, 1
 
 # Where a player's table lies among a run's, and what else a table's kernel needs to know of it.
 TABLE = np.dtype(
@@ -50,7 +50,7 @@ class Cursor(NamedTuple):
 
 @inline
 def row_of(table: Any, cursor: Cursor, observation: Any) -> Any:
-    return cursor.base[0] + table.first + observation * table.row_size
+    return cursor.base[0] + table.first + times(observation, table.row_size)
 
 
 @inline
@@ -93,7 +93,7 @@ def instead(
     seat: Any, world: World, state: State, cursor: Cursor, player: int, other: int, chance: Any
 ) -> Any:
     """The next state and the reward, had the player chosen `other` under the same chance."""
-    cell = state.cell[0] - state.action[player] * seat.stride + other * seat.stride
+    cell = state.cell[0] - times(state.action[player], seat.stride) + other * seat.stride
     following, place = outcome(world, cursor.game_state[0], cell, chance)
     return following, look_up(world.rewards[player], place)
 

@@ -5,13 +5,14 @@ import sys
 from typing import Any, NamedTuple
 
 from faq_agents.jit import lanes
+from faq_agents.jit.addresses import call_address
 from faq_agents.jit.caching import Compiled, cached, source_digest
-from faq_agents.jit.lanes import filled, gather, inline, numbers, rows, rows_like
-from faq_agents.jit.vector_math import uniform
+from faq_agents.jit.lanes import filled, inline, numbers, rows, rows_like
+from faq_agents.jit.vector_math import times, uniform
 from faq_agents.simulator.kernels import greedy_steps, program_steps, q_steps, stateless, table_steps
 from faq_agents.simulator.kernels import world as world_module
 from faq_agents.simulator.kernels.state import State, follow_schedules, state_rows
-from faq_agents.simulator.kernels.table_steps import GREEDY, Cursor, row_of
+from faq_agents.simulator.kernels.table_steps import Cursor, row_of
 from faq_agents.simulator.kernels.world import World, observe, outcome
 from faq_agents.tracing.program import FIRST_SLOT
 
@@ -29,6 +30,8 @@ class Runs(NamedTuple):
     states: Any
     changed_at: Any
     counts: Any
+    heads: Any  # for greedy_steps.py
+    whole_heads: Any
 
 
 class Records(NamedTuple):
@@ -110,11 +113,33 @@ def record(
                     values[place] = scratch[seat.first_trace + trace * actions + action, lane]
 
 
-@functools.cache
-def table_kernel(width: int, all_greedy: bool) -> Compiled:
-    """The compiled loop for `width` runs at a time. With `all_greedy`, it takes the ε-greedy short cut."""
+@cached(variant=SOURCES, **lanes.OPTIONS)
+def find_step_sizes(seats: Any, epsilons: Any, arguments: Any, step_sizes: Any) -> None:
+    """Those of ε-greedy players, (step, player, best action or other), where no actions tie."""
+    for now in range(len(step_sizes)):
+        for player in range(len(seats)):
+            seat, sizes, epsilon = (
+                seats[player],
+                step_sizes[now, player],
+                epsilons[min(now, len(epsilons) - 1), player],
+            )
+            for is_other in range(2):
+                sizes[is_other] = q_steps.greedy_weight(1.0 - is_other, 1.0, seat.end - seat.first, epsilon)
+            call_address(
+                seat.step_size, arguments[min(now, len(arguments) - 1), player], sizes.ctypes.data, 2
+            )
 
-    @cached(variant=f"{width}{all_greedy}{SOURCES}", **lanes.OPTIONS)
+
+@functools.cache
+def table_kernel(width: int, all_greedy: bool, fixed_sizes: tuple[tuple[int, int], ...] = ()) -> Compiled:
+    """The compiled loop for `width` runs at a time. `all_greedy` takes the short cut, at a width of 1.
+
+    `fixed_sizes` compiles that for one size of game, which is quicker and gives the same bits.
+    """
+    is_fixed = bool(fixed_sizes)
+    sizes_name = "".join(f"_{actions}x{observations}" for actions, observations in fixed_sizes)
+
+    @cached(variant=f"{width}{all_greedy}{sizes_name}{SOURCES}", **lanes.OPTIONS)
     def advance(
         seats: Any,
         exploration: Any,
@@ -124,6 +149,7 @@ def table_kernel(width: int, all_greedy: bool) -> Compiled:
         runs: Runs,
         playing: Any,
         scratch: Any,
+        shared: Any,
         began: int,
         stops: Any,
         patience: int,
@@ -162,26 +188,40 @@ def table_kernel(width: int, all_greedy: bool) -> Compiled:
                 for player in range(len(seats)):
                     seen = observe(world, player, layout[player].observations, cursor.game_state[0])
                     cursor.row[player] = row_of(layout[player], cursor, seen)
-                    if all_greedy:
-                        state.origin[player] = gather(tables[GREEDY:], cursor.row[player])
 
-                while step < until:
+                while all_greedy and step < until:
+                    run, rounds = playing[seated[0]], min(until - step, greedy_steps.STRETCH)
+                    sizes = fixed_sizes if is_fixed else shared.sizes
+                    greedy_steps.draw(sizes, shared, state.generator, step - began, rounds)
+                    runs.states[run], changed = greedy_steps.play_alone(
+                        sizes,
+                        shared,
+                        seats,
+                        arguments,
+                        tables[run * runs.table_size :],
+                        runs.heads[run],
+                        runs.whole_heads[run],
+                        runs.counts[run],
+                        runs.states[run],
+                        step - began,
+                        rounds,
+                    )
+                    cursor.game_state[0], step = runs.states[run], step + rounds
+                    if changed:
+                        cursor.changed_at[0] = began + changed
+                while not all_greedy and step < until:
                     now = follow_schedules(seats, exploration, arguments, step - began)
                     step += 1
                     cell = filled(state.cell, 0)
                     for player in range(len(seats)):
                         seat = seats[player]
-                        if all_greedy:
-                            action = greedy_steps.act(
-                                seat, arguments[now, player], tables, state, cursor, player
-                            )
-                        elif seat.slots:
+                        if seat.slots:
                             table_steps.fetch_slots(seat, tables, state, cursor.row[player], FIRST_SLOT)
                             action = program_steps.act(seat, arguments[now, player], state, player)
                         else:
                             table_steps.fetch_q_values(seat, tables, state, cursor.row[player])
                             action = q_steps.act(seat, arguments[now, player], state, player, False)
-                        cell = cell + action * seat.stride
+                        cell = cell + times(action, seat.stride)
                     state.cell[0] = cell
                     chance = uniform(state.generator) if len(world.thresholds) else filled(state.q, 0.0)
                     cursor.next_state[0], cursor.place[0] = outcome(world, cursor.game_state[0], cell, chance)
@@ -189,11 +229,7 @@ def table_kernel(width: int, all_greedy: bool) -> Compiled:
                         seat, table = seats[player], layout[player]
                         seen = observe(world, player, table.observations, cursor.next_state[0])
                         cursor.next_row[player] = row_of(table, cursor, seen)
-                        if all_greedy:
-                            greedy_steps.learn(
-                                seat, world.rewards[player], tables, state, cursor, player, live, step
-                            )
-                        elif seat.slots:
+                        if seat.slots:
                             watches = patience < NEVER
                             table_steps.learn_by_program(
                                 seat,

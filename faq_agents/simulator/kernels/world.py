@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from faq_agents.jit.lanes import gather, inline, nearest_integer, where
-from faq_agents.jit.vector_math import as_float, as_whole
+from faq_agents.jit.vector_math import as_float, as_whole, times
 from faq_env.games.stochastic import StochasticGame
 from faq_env.support.arrays import frozen
 
@@ -43,14 +43,16 @@ def world_of(game: Any) -> World:
 def outcome(world: World, state: Any, cell: Any, chance: Any) -> tuple[Any, Any]:
     """The next state, and the place of the rewards. `chance` is the round's uniform number."""
     if len(world.thresholds) == 0:
-        return cell if world.states == world.cells else modulo(state * world.cells + cell, world.states), cell
-    place = state * world.cells + cell
+        return cell if world.states == world.cells else modulo(
+            times(state, world.cells) + cell, world.states
+        ), cell
+    place = times(state, world.cells) + cell
     following, candidates = cell - cell, world.states
     while candidates > 1:
         half = candidates // 2
-        passed = chance >= gather(world.thresholds, place * world.states + following + (half - 1))
+        passed = chance >= gather(world.thresholds, times(place, world.states) + following + (half - 1))
         following, candidates = where(passed, following + half, following), candidates - half
-    return following, place if world.rewards_per_cell == 1 else place * world.states + following
+    return following, place if world.rewards_per_cell == 1 else times(place, world.states) + following
 
 
 @inline
@@ -64,4 +66,4 @@ def observe(world: World, player: int, observations: int, state: Any) -> Any:
 def modulo(whole: Any, divisor: int) -> Any:
     """In floats, as processors cannot divide vectors of integers. It is exact below 1e15."""
     quotient = nearest_integer((as_float(whole) + 0.5) * (1 / divisor) - 0.5)
-    return whole - as_whole(quotient) * divisor
+    return whole - times(as_whole(quotient), divisor)
