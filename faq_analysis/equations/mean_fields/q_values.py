@@ -5,18 +5,11 @@ small beside the Q-values, and this gives the differences their own error contro
 """
 
 import math
-from typing import Any
 
-import numpy as np
-
-from faq_agents.jit import addresses
 from faq_agents.jit.addresses import call_address
-from faq_agents.jit.caching import cached
 from faq_agents.jit.lanes import inline
 from faq_agents.rules import q_family
-from faq_analysis.equations import play
-from faq_analysis.equations.play import action_rewards
-from faq_env.support.arrays import Floats, Indices
+from faq_env.support.arrays import Floats
 
 # A player's row of `parameters`. HEATING is τ̇ / τ. SAMPLES says whether only the action played is updated,
 # and EXPECTS whether x·Q stands in for max Q. An EQUAL_RATE above 0 replaces frequency × step size.
@@ -85,41 +78,3 @@ def fill_q_rates(
             result[action] = (rate - first_rate) / temperature - parameters[HEATING] * logit
         else:
             result[0], first_rate = rate / parameters[UNIT], rate
-
-
-@cached(play, q_family, addresses)
-def q_rates(
-    result: Floats,
-    states: Floats,
-    step: float,
-    parameters: Floats,
-    step_size: Indices,
-    arguments: Floats,
-    *tables: Any,
-) -> None:
-    """The rates of every start's coordinates, if all players are of the Q family. `Tables` come last."""
-    offsets = tables[0]
-    size = offsets[-1]
-    scratch, chances = np.empty((4, size)), np.empty(tables[1].shape[1])
-    policies, rewards, values, sizes = scratch[0], scratch[1], scratch[2], scratch[3]
-    for start in range(0, len(states), size):
-        for player in range(len(parameters)):
-            first, end = offsets[player], offsets[player + 1]
-            value = read_policy(states[start + first :], parameters[player], policies[first:end])
-            for action in range(first, end):
-                values[action] = value
-        action_rewards(tables, policies, chances, rewards)
-        for player in range(len(parameters)):
-            first, end = offsets[player], offsets[player + 1]
-            fill_q_rates(
-                result[start + first :],
-                states[start + first :],
-                parameters[player],
-                step_size[player],
-                arguments[player],
-                1.0,
-                policies[first:end],
-                rewards[first:],
-                values[first:],
-                sizes,
-            )

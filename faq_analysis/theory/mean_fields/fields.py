@@ -15,7 +15,7 @@ from faq_agents.jit.addresses import arguments_at
 from faq_agents.rules.base import Slots, rule_knots
 from faq_agents.runs.starts import initial_slots
 from faq_analysis.equations.mean_fields.programs import CHANGE_TASK, COLLAPSING, LOGARITHM, mixed_rates
-from faq_analysis.equations.mean_fields.q_values import q_rates
+from faq_analysis.equations.mean_fields.q_lanes import q_rates
 from faq_analysis.equations.play import make_tables
 from faq_analysis.theory.mean_fields.seats import ProgramSeat, QSeat, Seat
 from faq_analysis.theory.vector_fields.base import VectorField, positive
