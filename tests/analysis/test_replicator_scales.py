@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from faq_analysis import Replicator
+from faq_analysis import Replicator, SoftmaxGradient
 from faq_env import Game
 from tests.analysis.test_nash_exact import solve
 
@@ -40,3 +40,17 @@ def test_against_solving_each_face_in_rational_arithmetic(seed):
 def test_a_large_penalty_makes_no_continuum():
     table = np.array([[9, 5, 3], [4, 6, -1e12], [7, 4, 0]])
     assert not Replicator(Game([table, table.T])).rest_points().continuum
+
+
+@pytest.mark.parametrize("jackpot", [1e3, 1e12, 1e30])
+@pytest.mark.parametrize("kind", [Replicator, SoftmaxGradient])
+def test_a_huge_payoff_elsewhere_makes_no_point_neutral(kind, jackpot):
+    flow = kind(Game([np.diag([1, jackpot])] * 2))
+    points = flow.rest_points()
+    assert sorted(point.stability for point in points) == ["stable"] * 2 + ["unstable"] * 3
+    assert sorted(point.stability for point in flow.rest_points(symmetric=True)) == ["stable"] * 2 + [
+        "unstable"
+    ]
+    if kind is Replicator:
+        (modest,) = (point for point in points if point.policies[0][1] == point.policies[1][1] == 0)
+        assert modest.eigenvalues.tolist() == [-1, -1]

@@ -5,7 +5,8 @@ import numpy as np
 from faq_analysis.equations.flow import ABSENT
 from faq_analysis.equations.rewards import ExpectedRewards, Play
 from faq_analysis.rest_points.stability.differences import differenced_spectrum
-from faq_analysis.rest_points.stability.spectrum import SLOWEST, ZERO, Spectrum, free_actions, spectrum_of
+from faq_analysis.rest_points.stability.leads import leads_at
+from faq_analysis.rest_points.stability.spectrum import SLOWEST, Spectrum, free_actions, spectrum_of
 from faq_analysis.theory.vector_fields.base import PolicyField
 from faq_analysis.theory.vector_fields.learners import ResponseField, SoftmaxGradientField
 from faq_analysis.theory.vector_fields.replicator import ReplicatorField
@@ -16,7 +17,10 @@ def spectrum_at(field: PolicyField, logits: Floats, symmetric: bool = False) -> 
     """The eigenvalues on the simplex at a rest point, or with `symmetric` those in one population."""
     rewards, copies = field.rewards, field.rewards.game.players if symmetric else 1
     if isinstance(field, ReplicatorField):
-        return _in_logits(rewards, rewards.at(logits), *field.gain_and_decay(), copies)
+        gain, decay = field.gain_and_decay()
+        if not decay.any():
+            return _of_selection(rewards, rewards.at(logits), gain, copies)
+        return _in_logits(rewards, rewards.at(logits), gain, decay, copies)
     if isinstance(field, ResponseField):
         # At rest, the logits of a response change as ReplicatorEntropy's do.
         rate = field.per_action("rate")
@@ -27,39 +31,45 @@ def spectrum_at(field: PolicyField, logits: Floats, symmetric: bool = False) -> 
 
 
 def _in_logits(rewards: ExpectedRewards, play: Play, gain: Floats, decay: Floats, copies: int) -> Spectrum:
-    jacobian, rates = gain[:, None] * play.slopes - np.diag(decay), decay
-    if not decay.any():
-        # An action that is not played invades at the rate of its advantage.
-        jacobian += np.diag(np.where(play.policies == 0, gain * rewards.advantages(play), 0))
-        rates = gain * _reward_scale(rewards)
+    jacobian = gain[:, None] * play.slopes - np.diag(decay)
     free, likeliest = free_actions(rewards.layout, play.policies)
-    return spectrum_of((jacobian[free] - jacobian[likeliest])[:, free], rates[free], copies)
+    return spectrum_of((jacobian[free] - jacobian[likeliest])[:, free], decay[free], copies)
+
+
+def _of_selection(rewards: ExpectedRewards, play: Play, gain: Floats, copies: int) -> Spectrum:
+    leads = leads_at(rewards, play)
+    free, _ = free_actions(rewards.layout, play.policies)
+    played, unplayed = free[play.policies[free] > 0], free[play.policies[free] == 0]
+    jacobian, rates = gain[:, None] * leads.slopes, gain * leads.stakes
+    on_face = spectrum_of(jacobian[played][:, played], rates[played], copies)
+    # An action that is not played invades at the rate of its lead.
+    invasions = (gain * leads.sizes)[unplayed[: len(unplayed) // copies]]
+    return _with_invaders(on_face, invasions, leads.signs[unplayed])
+
+
+def _with_invaders(on_face: Spectrum, eigenvalues: Floats, signs: Floats) -> Spectrum:
+    """`signs` says whether each action that is not played would grow, shrink or do neither."""
+    stability = on_face.stability
+    if (signs > 0).any():
+        stability = "unstable"
+    elif stability == "stable" and (signs == 0).any():
+        stability = "neutral"
+    return Spectrum(np.sort(np.concatenate([on_face.eigenvalues, eigenvalues]))[::-1], stability)
 
 
 def _of_softmax_gradient(field: SoftmaxGradientField, logits: Floats, copies: int) -> Spectrum:
     rewards, play, entropy = field.rewards, field.rewards.at(logits), field.temperatures
-    free, likeliest = free_actions(field.layout, play.policies)
-    unplayed = free[logits[free] < ABSENT / 2]
-    free, likeliest = free[logits[free] > ABSENT / 2], likeliest[logits[free] > ABSENT / 2]
-    slopes = play.slopes - np.diag(entropy)
+    free, _ = free_actions(field.layout, play.policies)
+    free, unplayed = free[logits[free] > ABSENT / 2], free[logits[free] < ABSENT / 2]
+    leads = leads_at(rewards, play)
     # The Jacobian is coupling · covariance · slopes. In this order, which has the same eigenvalues, each
     # row carries the factor x_i of its own action.
     same_player, policies = rewards.same_player[free][:, free], np.maximum(play.policies[free], SLOWEST)
     coupling, identity = np.eye(len(free)) + same_player, np.eye(len(free))
-    change = (identity - same_player * policies) @ (slopes[free] - slopes[likeliest])[:, free] @ coupling
+    change = (identity - same_player * policies) @ (leads.slopes - np.diag(entropy))[free][:, free] @ coupling
     speeds = field.per_action("rate")[free] * policies
-    scale = np.where(entropy > 0, entropy, _reward_scale(rewards))
+    scale = np.where(entropy > 0, entropy, leads.stakes)
     on_face = spectrum_of(speeds[:, None] * change, speeds * scale[free], copies)
     # An action that is not played moves as x_i² times its advantage, so its eigenvalue is 0.
-    advantages = (rewards.advantages(play) / (ZERO * scale))[unplayed]
-    stability = on_face.stability
-    if (advantages > 1).any() or entropy[unplayed].any():
-        stability = "unstable"
-    elif stability == "stable" and (advantages >= -1).any():
-        stability = "neutral"
-    zeros = np.zeros(len(unplayed) // copies, np.complex128)
-    return Spectrum(np.sort(np.concatenate([on_face.eigenvalues, zeros]))[::-1], stability)
-
-
-def _reward_scale(rewards: ExpectedRewards) -> Floats:
-    return np.where(rewards.spread > 0, rewards.spread, 1) / 10
+    signs = np.where(entropy > 0, 1, leads.signs)[unplayed]
+    return _with_invaders(on_face, np.zeros(len(unplayed) // copies), signs)
