@@ -76,7 +76,9 @@ def _native_address(function: Any, states: Floats, *arguments: Any) -> int:
     if key not in _addresses:
         given = np.empty(len(states)), states, *arguments
         function(*given)
-        kinds, versions = tuple(map(typeof, given)), function.dispatcher.overloads
+        # Another thread's first call may have put a new dispatcher in place since.
+        (dispatcher := function.dispatcher)(*given)
+        kinds, versions = tuple(map(typeof, given)), dict(dispatcher.overloads)
         compiled = next(version for taken, version in versions.items() if _unfolded(taken) == kinds)
         _addresses[key] = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name), compiled
     return _addresses[key][0]
