@@ -28,6 +28,7 @@ from .plots.bifurcation_diagram import plot_bifurcation as plot_bifurcation
 from .plots.bifurcation_diagram import plot_eigenvalues as plot_eigenvalues
 from .plots.flow_plot import plot_flow as plot_flow
 from .plots.heat_map import plot_sweep as plot_sweep
+from .plots.phase_map import plot_phase_diagram as plot_phase_diagram
 from .plots.recorded.animation import animate as animate
 from .plots.recorded.earnings import plot_regret as plot_regret
 from .plots.recorded.earnings import plot_rewards as plot_rewards
@@ -38,6 +39,7 @@ from .plots.responses import plot_impulse_response as plot_impulse_response
 from .rest_points.points import IncompleteWarning as IncompleteWarning
 from .rest_points.points import RestPoint as RestPoint
 from .rest_points.points import RestPoints as RestPoints
+from .sweeps.phase_diagrams import phase_diagram as phase_diagram
 from .sweeps.tables import sweep as sweep
 from .theory.flows import Flow as Flow
 from .theory.flows import Replicator as Replicator
