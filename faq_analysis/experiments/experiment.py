@@ -152,6 +152,8 @@ def with_memory(game: AnyGame, memory: int | Sequence[int] | None) -> AnyGame:
 
 
 def _records(settings: SimulationSettings, game: AnyGame, runs: int, after: int = 0) -> Records | None:
+    if settings.records == 1 and settings.until_stable:
+        return [after + settings.steps]  # Where the runs stop must be recorded, so that is the one.
     if not settings.log_records:
         return settings.records
     return after + log_records(settings.steps, settings.records or usual_records(game, runs))

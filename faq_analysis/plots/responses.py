@@ -49,6 +49,8 @@ def plot_impulse_response(
     if game.benchmarks and game.action_values:
         entries.append(_draw_benchmark(axes, game.benchmarks.nash_values, colours, "Nash", ":"))
         entries.append(_draw_benchmark(axes, game.benchmarks.monopoly_values, colours, "monopoly", "-."))
+    if not game.action_values:
+        axes.set_ylim(np.multiply([-0.05, 1.05], max(*game.shape, 2) - 1).tolist())
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(
         xlabel="period", ylabel=_quantity(axes, game), title=text.title(axes, game.name, _count(recording))

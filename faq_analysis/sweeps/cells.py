@@ -74,7 +74,7 @@ class SweepCell:
         experiment = self.experiment
         if experiment.until_stable and experiment.game.has_states and not self.measures:
             # Only where the runs stop is measured, and each record of their tables is large.
-            experiment = replace(experiment, records=1, log_records=False)
+            experiment = replace(experiment, records=1)
         recording = experiment.run(threads, lambda share: progress(LEARNING_SHARE * share))
         added = {measure.name: measure.of(recording) for measure in self.measures}
         return self.experiment.measure(recording) | _outcome_columns(recording) | added

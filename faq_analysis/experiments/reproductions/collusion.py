@@ -12,7 +12,7 @@ from faq_env import repeated
 
 GAME = repeated("logit_bertrand", memory=1)
 RULE = QLearning(alpha=0.15, gamma=0.95, epsilon=Schedule.decay(1.0, rate=4e-6))
-SETTINGS = {"q_level": "uniform_rivals", "steps": 10**9, "until_stable": 100_000, "runs": 1000}
+SETTINGS = {"q_level": "uniform_rivals", "steps": 10**9, "until_stable": 100_000, "runs": 1000, "records": 1}
 DEVIATION = "profit_gain_std"
 # By measure and length of the cycle. They too made 1,000 runs.
 PUBLISHED = {

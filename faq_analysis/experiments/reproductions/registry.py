@@ -8,11 +8,8 @@ import pandas as pd
 
 from faq_analysis.experiments.folders import Result
 from faq_analysis.experiments.reproductions import collusion, paper
-from faq_analysis.experiments.reproductions.paper_figure import paper_figure
 from faq_analysis.experiments.simulation_settings import SimulationSettings
 from faq_analysis.measures.limits.cycles import limit_play
-from faq_analysis.plots.canvas.style import figure_of
-from faq_analysis.plots.responses import plot_impulse_response
 from faq_env import AnyGame, load_game
 from faq_env.support.progress import Progress
 
@@ -36,6 +33,8 @@ class Reproduction:
 
 
 def _run_paper(settings: SimulationSettings, progress: Progress) -> Findings:
+    from faq_analysis.experiments.reproductions.paper_figure import paper_figure
+
     panels = paper.reproduce(settings, progress)
     table = paper.tabulate(panels)
     return table, [paper_figure(panels), table]
@@ -43,6 +42,10 @@ def _run_paper(settings: SimulationSettings, progress: Progress) -> Findings:
 
 def _run_collusion(settings: SimulationSettings, progress: Progress) -> Findings:
     recording = collusion.experiment(settings).run(progress=progress)
+    # Only now, so that matplotlib adds nothing to the peak of RAM while the tables are learnt.
+    from faq_analysis.plots.canvas.style import figure_of
+    from faq_analysis.plots.responses import plot_impulse_response
+
     runs = limit_play(recording)
     table = collusion.compare(runs)
     return table, [figure_of(plot_impulse_response(recording)), table, runs.reset_index()]

@@ -1,5 +1,6 @@
 """A table of the cycles in which runs end, as in Calvano, Calzolari, Denicolò & Pastorello (2020)."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -103,7 +104,8 @@ def _measure(play: BestPlay, gammas: Sequence[float]) -> dict[str, Any]:
     if benchmarks := play.game.benchmarks:
         # Totals, since a firm with high costs may earn nothing at either benchmark.
         nash, monopoly = benchmarks.nash_profits.sum(), benchmarks.monopoly_profits.sum()
-        columns["profit_gain"] = (sum(rewards.values()) - nash) / (monopoly - nash or np.nan)
+        span = np.nan if math.isclose(monopoly, nash, rel_tol=1e-12) else monopoly - nash
+        columns["profit_gain"] = (sum(rewards.values()) - nash) / span
     return columns
 
 
