@@ -2,13 +2,15 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
 from gymnasium.spaces import Discrete, Space
 from numpy.typing import ArrayLike
 
+from faq_agents.agents.crowds.crowd import Crowd
+from faq_agents.agents.loans import Loan, fresh_draws, overflow
 from faq_agents.agents.q_table import QTable
 from faq_agents.rules.base import LearningRule, Slots, check_takes, rule_per_player
 from faq_agents.rules.q_family import Rule
@@ -16,10 +18,9 @@ from faq_agents.rules.slot_table import SlotTable
 from faq_agents.runs.seeds import Seed, whole_seed
 from faq_agents.runs.starts import first_slots, policy_table
 from faq_env.envs.observations import is_seat_space
+from faq_env.envs.opponents.batches import Batch
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import discrete_index, finite_array, number_in
-
-DRAWS_AT_ONCE = 256
 
 
 class Agent:
@@ -55,6 +56,7 @@ class Agent:
         self._actions, self._first_action = int(action_space.n), int(action_space.start)
         self._states, self._first_state = _states_of(observation_space)
         self._steps = 0
+        self._repay: Callable[[], Loan] | None = None
         self._table: Any = (QTable if isinstance(rule, Rule) else SlotTable)(self._actions)
         self.rule = rule
         self._begin(q_init, start)
@@ -67,6 +69,7 @@ class Agent:
 
     @rule.setter
     def rule(self, rule: LearningRule) -> None:
+        self._take_back()
         (rule,) = rule_per_player([rule], 1)
         check_takes(rule, self._states)
         present = vars(self).get("_rule", rule)
@@ -79,6 +82,7 @@ class Agent:
     @property
     def steps(self) -> int:
         """The number of updates so far, which is the clock of the rule's schedules."""
+        self._take_back()
         return self._steps
 
     @property
@@ -88,6 +92,7 @@ class Agent:
     @property
     def slots(self) -> Slots:
         """Copies of all that it has learnt, by name: each (action,) or (state, action)."""
+        self._take_back()
         return {name: table if self._states else table[0] for name, table in self._table.slots().items()}
 
     @property
@@ -101,24 +106,29 @@ class Agent:
     @q_values.setter
     def q_values(self, values: ArrayLike) -> None:
         self._check_has_q_values()
+        self._take_back()
         self._table.load({"q_values": self._as_table("q_values", values)})
 
     def reseed(self, seed: Seed, skip: int = 0) -> None:
         """Start a new random stream, `skip` actions in. Agents that learn together must not share one."""
+        self._take_back()
         self._generator = np.random.Generator(np.random.PCG64(whole_seed(seed)).advance(skip))
         self._draws: list[float] = []
 
     def policy(self, observation: Any = None) -> Floats:
         """The probability of each action."""
+        self._take_back()
         self._table.weigh(self._state(observation) if self._states else 0)
         return np.array(self._table.weights) / self._table.total
 
     def act(self, observation: Any = None) -> int:
         """An action drawn from the policy."""
+        if self._repay:
+            self._take_back()
         table = self._table
         table.weigh(self._state(observation) if self._states else 0)
         if not self._draws:
-            self._draws = self._generator.random(DRAWS_AT_ONCE)[::-1].tolist()
+            self._draws = fresh_draws(self._generator).tolist()
         mark, below, action = self._draws.pop() * table.total, 0.0, self._first_action
         for weight in table.weights:
             below += weight
@@ -127,7 +137,7 @@ class Agent:
             action += 1
         if math.isfinite(below):  # Rounding left the probabilities' sum just under the draw.
             return self._first_action + int(np.flatnonzero(table.weights)[-1])
-        raise ValueError(f"the Q-values overflowed: check the rewards and the step size of {self._rule}")
+        raise overflow(self._rule)
 
     def update(
         self,
@@ -145,6 +155,8 @@ class Agent:
         `action_observations` is where each would have led, by default to `next_observation`.
         """
         # This runs millions of times, so the usual arguments pass without a call.
+        if self._repay:
+            self._take_back()
         state = next_state = 0
         if self._states:
             state = self._state(observation)
@@ -166,9 +178,27 @@ class Agent:
 
     def restore(self, slots: Slots, steps: int) -> None:
         """Take up `slots` from after `steps` updates."""
+        self._take_back()
         self._table.load({name: self._as_table(name, slots[name]) for name in self._rule.slots})
         self._steps = steps
         self._table.follow(self._rule, steps)
+
+    def batched(self, agents: Sequence["Agent"]) -> Batch | None:
+        """For a vector environment: what steps these copies of the agent at once, if anything can."""
+        for name in ("act", "update"):
+            if getattr(getattr(self, name), "__func__", None) is not getattr(Agent, name):
+                return None  # A crowd would not run the code that replaces ours.
+        return Crowd(agents, self._states, self._actions)
+
+    def lend(self, repay: Callable[[], Loan]) -> Loan:
+        """Let a crowd play for the agent. Whatever is next asked of the agent, it first calls `repay`."""
+        self._take_back()
+        self._repay = repay
+        return Loan(self._table.slots(), self._steps, self._generator, self._draws)
+
+    def __getstate__(self) -> object:
+        self._take_back()
+        return super().__getstate__()
 
     def __copy__(self) -> Self:
         # A shallow copy would share what is learnt, and random numbers, with the original.
@@ -176,6 +206,13 @@ class Agent:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self._rule!r}>"
+
+    def _take_back(self) -> None:
+        if self._repay:
+            slots, self._steps, self._generator, self._draws = self._repay()
+            self._repay = None
+            self._table.load(slots)
+            self._table.follow(self._rule, self._steps)
 
     def _begin(self, q_init: ArrayLike, start: ArrayLike | None) -> None:
         q_values, level = self._as_table("q_init", q_init), 0.0

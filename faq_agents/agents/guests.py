@@ -4,7 +4,7 @@ import inspect
 from typing import Any
 
 from faq_agents.runs.seeds import Seed, whole_seed
-from faq_env.envs.opponents import needs_action_rewards
+from faq_env.envs.opponents.seating import needs_action_rewards
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import checked_policy
 

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 
 from faq_env.envs.observations import Observation
-from faq_env.envs.opponents import (
+from faq_env.envs.opponents.seating import (
     Opponents,
     draw_seed,
     needs_action_rewards,

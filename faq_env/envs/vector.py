@@ -1,7 +1,6 @@
 """Many copies of one seat of a game, stepped together in NumPy."""
 
 import copy
-import itertools
 import reprlib
 from typing import Any
 
@@ -12,13 +11,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from faq_env.envs.observations import Observation, encode, observation_space
-from faq_env.envs.opponents import (
+from faq_env.envs.opponents.batches import LearnerCopies
+from faq_env.envs.opponents.seating import (
     CopyStreams,
     Opponents,
     draw_seed,
     opponents_generator,
     seat_opponents,
-    teach,
 )
 from faq_env.envs.parallel import NO_EPISODE, EpisodeLength, Memory, episode_length, game_to_play
 from faq_env.envs.rendering.modes import RENDER_METADATA, checked_render_mode, render_round
@@ -94,16 +93,18 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
         }
         # Copied together, so that one agent in two seats stays one agent within each copy.
         learners = {seat: one for seat, one in seated.items() if not isinstance(one, np.ndarray)}
-        self._learners = [copy.deepcopy(learners) for _ in range(copies)] if learners else []
+        copied = [copy.deepcopy(learners) for _ in range(copies)] if learners else []
+        by_agent = {id(one): LearnerCopies([each[seat] for each in copied]) for seat, one in learners.items()}
+        self._learners = {seat: by_agent[id(one)] for seat, one in learners.items()}
         self.opponents = tuple(
-            [copied[seat] for copied in self._learners] if seat in learners else one
-            for seat, one in seated.items()
+            list(self._learners[seat].learners) if seat in learners else one for seat, one in seated.items()
         )
 
         self._seats = np.eye(self.game.players, dtype=np.float32)
         self._seat_rows = np.tile(self._seats[self.player], (copies, 1))
         # Reading a table directly is several times as fast as asking for its outcomes.
         self._table = self.game if isinstance(self.game, Game) else None
+        self._every_copy = np.arange(copies)
         self._states = np.zeros(copies, np.intp)
         self._rounds = np.zeros(copies, np.int64)
         self._last = Round(self._states, self._states, np.zeros(copies))
@@ -155,16 +156,18 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
                 "call reset(options={'reset_mask': …}) before step()"
             )
 
-        joint = self._joint_actions(learner_actions, resetting)
+        playing = np.flatnonzero(~resetting) if any_resetting else self._every_copy
+        joint = self._joint_actions(learner_actions, playing)
         cells = joint[0].copy()
         for count, played in zip(self.game.shape[1:], joint[1:], strict=True):
             cells *= count
             cells += played
-        rewards = self._play(cells)
+        earned = self._play(cells)
+        rewards = earned[self.player]
         # Drawn at every step, so that one copy's reset does not shift the others' numbers.
         first_draws = None if self._table else self._streams.uniform()
         if self._learners:
-            self._teach_opponents(joint, resetting)
+            self._teach_opponents(joint, earned, playing)
         feedback = self._feedback(self.player, joint) if self.full_feedback else {}
         self._rounds += 1
         if any_resetting:
@@ -196,14 +199,15 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
             for rounds, last in zip(self._rounds.tolist(), lasts, strict=True)
         )
 
-    def _play(self, cells: Indices) -> Floats:
-        """Move every copy on by a round, and return the learner's rewards."""
+    def _play(self, cells: Indices) -> dict[int, Floats]:
+        """Move every copy on by a round, and return the rewards of the players that learn."""
+        seats = (self.player, *self._learners)
         if self._table:
             self._last = Round(self._states, cells, self._last.draw)
-            return self._table.payoffs[self.player].take(cells)
+            return {seat: self._table.payoffs[seat].take(cells) for seat in seats}
         self._last = Round(self._states, cells, self._streams.uniform())
         self._states, rewards = play(self.game, self._last)
-        return rewards[self.player].copy()
+        return {seat: rewards[seat].copy() for seat in seats}
 
     def _restart(self, chosen: Flags, draws: Floats | None) -> None:
         if draws is not None:
@@ -214,22 +218,22 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
             return self._seat_rows.copy()
         return encode(self.single_observation_space, self.game.observe(self.player, self._states))
 
-    def _seen_by_opponent(self, seat: int, states: Indices) -> list[Any]:
+    def _seen_by_opponent(self, seat: int, states: Indices, playing: Indices) -> NDArray[Any]:
         if self._table:
-            return list(np.tile(self._seats[seat], (self.num_envs, 1)))
-        return self.game.observe(seat, states).tolist()
+            return self._seats[seat : seat + 1].repeat(len(playing), axis=0)
+        return self.game.observe(seat, states[playing])
 
     def _reseed(self, source: np.random.Generator, chosen: Flags) -> None:
         generator = opponents_generator(source)
         self._streams.assign(generator, chosen)
         self._reset_generator = generator.spawn(1)[0]
-        for learners in itertools.compress(self._learners, chosen):
-            for learner in learners.values():
-                learner.reseed(draw_seed(generator))
+        for index in np.flatnonzero(chosen).tolist() if self._learners else ():
+            for opponent in self._learners.values():
+                opponent.learners[index].reseed(draw_seed(generator))
         if chosen.all():
             self.action_space.seed(draw_seed(generator))
 
-    def _joint_actions(self, learner_actions: Indices, resetting: Flags) -> list[Indices]:
+    def _joint_actions(self, learner_actions: Indices, playing: Indices) -> list[Indices]:
         """Each player's action in every copy."""
         joint = {self.player: learner_actions}
         for seat, limits in self._thresholds.items():
@@ -238,22 +242,21 @@ class MatrixGameVectorEnv(EpisodeLength, VectorEnv):
                 joint[seat] = limits.searchsorted(draws, side="right")
             else:
                 joint[seat] = picked(limits[self.game.observe(seat, self._states)], draws)
-        for seat in self._learners[0] if self._learners else ():
+        for seat, opponent in self._learners.items():
             name, count = f"the action of player_{seat}", self.game.shape[seat]
-            joint[seat], seen = np.zeros(self.num_envs, np.intp), self._seen_by_opponent(seat, self._states)
-            for index in np.flatnonzero(~resetting).tolist():
-                action = self._learners[index][seat].act(seen[index])
-                joint[seat][index] = discrete_index(name, action, count)
+            joint[seat] = np.zeros(self.num_envs, np.intp)
+            if playing.size:
+                seen = self._seen_by_opponent(seat, self._states, playing)
+                joint[seat][playing] = opponent.act(playing, seen, name, count)
         return [joint[seat] for seat in range(len(joint))]
 
-    def _teach_opponents(self, joint: list[Indices], resetting: Flags) -> None:
-        for seat in self._learners[0]:
-            feedback, actions = self._feedback(seat, joint), joint[seat].tolist()
-            rewards = feedback["action_rewards"][np.arange(self.num_envs), joint[seat]].tolist()
-            before, after = (self._seen_by_opponent(seat, one) for one in (self._last.state, self._states))
-            for index in np.flatnonzero(~resetting).tolist():
-                step = before[index], actions[index], rewards[index], self.one_shot, after[index]
-                teach(self._learners[index][seat], step, {key: rows[index] for key, rows in feedback.items()})
+    def _teach_opponents(self, joint: list[Indices], rewards: dict[int, Floats], playing: Indices) -> None:
+        for seat, opponent in self._learners.items() if playing.size else ():
+            feedback = self._feedback(seat, joint) if opponent.needs_action_rewards() else {}
+            before = self._seen_by_opponent(seat, self._last.state, playing)
+            after = self._seen_by_opponent(seat, self._states, playing)
+            step = before, joint[seat][playing], rewards[seat][playing], self.one_shot, after
+            opponent.update(playing, step, {key: rows[playing] for key, rows in feedback.items()})
 
     def _feedback(self, seat: int, joint: list[Indices]) -> Feedback:
         # With one player there is no other's action to give the table a row for each copy.

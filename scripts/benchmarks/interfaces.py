@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 import pettingzoo
 import pyspiel
+from gymnasium.spaces import Discrete
 from open_spiel.python import rl_environment, rl_tools
 from open_spiel.python.algorithms.boltzmann_tabular_qlearner import BoltzmannQLearner
 from open_spiel.python.egt import dynamics
@@ -13,7 +14,7 @@ from scipy.integrate import solve_ivp
 
 import faq_env
 from benchmarks.timing import best_times, heading, row, some_game
-from faq_agents import QLearningAgent, random_starts, train
+from faq_agents import FAQAgent, QLearningAgent, random_starts, train
 from faq_analysis import ReplicatorEntropy
 
 ACCURACY = 1e-8
@@ -61,17 +62,24 @@ def parallel_steps():
     compare("`ParallelEnv.step`", "PettingZoo's rock-paper-scissors", *jobs)
 
 
-def vector_steps(copies):
+def vector_steps(copies, opponents_learn=False):
     def play(envs, rounds):
         envs.reset(seed=0)
         actions = np.zeros(copies, np.int64)
         for _ in range(rounds):
             envs.step(actions)
 
-    ours = gymnasium.make_vec("faq/MatrixGame-v0", copies)
-    theirs = gymnasium.vector.SyncVectorEnv([lambda: gymnasium.make("faq/MatrixGame-v0").unwrapped] * copies)
+    def opponents():
+        return [FAQAgent(Discrete(2))] if opponents_learn else None
+
+    def one_copy():
+        return gymnasium.make("faq/MatrixGame-v0", opponents=opponents()).unwrapped
+
+    ours = gymnasium.make_vec("faq/MatrixGame-v0", copies, opponents=opponents())
+    theirs = gymnasium.vector.SyncVectorEnv([one_copy] * copies)
     jobs = partial(play, ours, 5000), 5000, partial(play, theirs, 101), 101
-    compare(f"Vector environment, {copies:,} copies, per step", "`SyncVectorEnv` over ours", *jobs)
+    what = "opponents that learn" if opponents_learn else "copies"
+    compare(f"Vector environment, {copies:,} {what}, per step", "`SyncVectorEnv` over ours", *jobs)
 
 
 def trajectories(game, count):
@@ -133,6 +141,7 @@ def main():
     parallel_steps()
     for copies in (1024, 16):
         vector_steps(copies)
+    vector_steps(1024, opponents_learn=True)
     pennies = faq_env.load_game("matching_pennies")
     for game, count in ((pennies, 10_000), (some_game(10, 10), 10_000), (pennies, 20)):
         trajectories(game, count)

@@ -1,4 +1,4 @@
-"""The other players of a Gymnasium environment: fixed policies, or agents that learn."""
+"""Who sits in the other seats: fixed policies, or agents that learn."""
 
 import reprlib
 from collections.abc import Sequence

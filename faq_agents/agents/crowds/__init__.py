@@ -1,0 +1,1 @@
+"""Many copies of one agent, stepped together in a vector environment."""

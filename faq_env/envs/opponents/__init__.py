@@ -1,0 +1,1 @@
+"""The other players of a Gymnasium environment."""
