@@ -8,7 +8,7 @@ import sys
 
 from faq_env.support.checks import one_of
 
-SECTIONS = ("simulation", "equations", "interfaces", "growth", "processes", "explorer")
+SECTIONS = ("simulation", "collusion", "equations", "interfaces", "growth", "processes", "explorer")
 
 if __name__ == "__main__":
     for section in sys.argv[1:] or SECTIONS:
