@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from faq_agents import FAQ, QLearning, Recording, Schedule, resume, simulate
-from faq_env import Game
-from tests.support import ROOT, SquareRoot, game_of_shape, games
+from faq_agents import FAQ, QLearning, Recording, Schedule, WoLFPHC, resume, simulate, train
+from faq_env import Game, parallel_env, repeated
+from tests.support import ROOT, SquareRoot, game_of_shape, games, seat
 
 
 def small(game=None, rules=None):
@@ -145,3 +145,39 @@ def test_a_damaged_file_gives_our_error_or_the_true_contents(tmp_path_factory, d
     except ValueError as error:
         outcome = str(error).startswith("cannot read")
     assert outcome
+
+
+def test_a_summary_of_format_version_1_opens_whole():
+    rules = [FAQ(alpha=0.1, beta=0.1), SquareRoot(alpha=0.01, floor=0.1)]
+    again = simulate(game_of_shape((2, 3)), rules, steps=20, runs=3, records=2, seed=7, keep_runs=False)
+    old = Recording.load(ROOT / "tests/agents/version_1_summary.npz")
+    for ours, theirs in zip(
+        *((*r.mean, *r.std, *r.q_values, *r.spread.q_values) for r in (old, again)), strict=True
+    ):
+        np.testing.assert_allclose(ours, theirs, atol=1e-12)
+    assert (old.runs, old.rules[1].parameters, old.rules[1].rate) == (3, {"floor": 0.1}, 0.01)
+
+
+def test_train_goes_on_from_format_version_1_with_rewards_half_collected():
+    rules = [FAQ(alpha=0.1, beta=0.1, leniency=5), SquareRoot(alpha=0.01, floor=0.1)]
+    env = parallel_env(game_of_shape((2, 3)), one_shot=True)
+    old = Recording.load(ROOT / "tests/agents/version_1_train.npz")
+    assert old.checkpoint.slots[0]["collected"].any()
+    resumed, whole = (
+        train(env, seat(env, rules), 77, 2, resume=old),
+        train(env, seat(env, rules), 100, 2, seed=7),
+    )
+    for ours, theirs in zip(resumed.q_values, whole.q_values, strict=True):
+        np.testing.assert_allclose(ours[0, 0, -1], theirs[0, 0, -1], rtol=1e-12)
+
+
+def test_a_file_of_format_version_2_opens_whole_and_goes_on():
+    rules = (WoLFPHC(), QLearning(alpha=0.5, epsilon=0.5, batch=4))
+    settings = {"runs": 2, "records": 2, "seed": 7, "count_play": True, "until_stable": 15}
+    whole = simulate(repeated("stag_hunt", (1, 2)), rules, steps=40, **settings)
+    resumed = resume(Recording.load(ROOT / "tests/agents/version_2.npz"), 30, 2)
+    assert (resumed.game, resumed.rules, resumed.steps.tolist()) == (whole.game, rules, [0, 10, 40])
+    np.testing.assert_equal(
+        (resumed.stopped_at, resumed.play_counts[:, :, -1]), (whole.stopped_at, whole.play_counts[:, :, -1])
+    )
+    np.testing.assert_allclose(resumed.q_values[1][:, :, -1], whole.q_values[1][:, :, -1], rtol=1e-12)
