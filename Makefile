@@ -3,8 +3,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The release that the framework scripts are tested with. docs/frameworks.md says how to get a CPU build.
 TORCH ?= torch==2.13.0
+# A file's tests stay in one process, where they share what it has compiled.
+ON_EVERY_CORE := --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: reproduce explore test test-explorer test-frameworks test-oldest lint benchmark
+.PHONY: docs reproduce explore test test-explorer test-frameworks test-oldest lint benchmark
 # Keep the marks of finished installs, which make would delete as intermediate files.
 .SECONDARY:
 
@@ -15,7 +17,7 @@ explore: .venv/installed-explorer
 	$(BIN)/faq explore
 
 test: .venv/installed-test
-	$(BIN)/pytest
+	$(BIN)/pytest $(ON_EVERY_CORE)
 
 # It drives the page in the chromium that is on PATH, or the browser that CHROMIUM names.
 test-explorer: .venv/installed-browser-test
@@ -32,8 +34,11 @@ test-oldest: $(BIN)/pip
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install --quiet --python .venv-oldest/bin/python --resolution lowest-direct ".[dask]"
-	$(BIN)/uv pip install --quiet --python .venv-oldest/bin/python hypothesis nashpy pytest
-	.venv-oldest/bin/pytest -W ignore::DeprecationWarning
+	$(BIN)/uv pip install --quiet --python .venv-oldest/bin/python hypothesis nashpy pytest pytest-xdist
+	.venv-oldest/bin/pytest $(ON_EVERY_CORE) -W ignore::DeprecationWarning
+
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build --strict
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

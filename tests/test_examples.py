@@ -1,5 +1,6 @@
 """The scripts, and the Python in the README and the manual, do what they say."""
 
+import json
 import re
 import runpy
 
@@ -62,6 +63,14 @@ def test_in_the_survey_only_the_learners_said_to_leave_a_flow_do():
 @pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLES[page]], ids=lambda page: page.name)
 def test_a_pages_code_runs_from_top_to_bottom(page):
     exec(compile("\n".join(EXAMPLES[page]), str(page), "exec"), {"__name__": __name__})
+
+
+def test_the_notebook_runs_and_finds_both_ends_of_the_stag_hunt():
+    cells = json.loads((ROOT / "docs/tutorial.ipynb").read_bytes())["cells"]
+    names = {"__name__": __name__}
+    exec("\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"), names)
+    assert sorted(names["found"].policies[0][:, 0].round()) == [0, 1]
+    assert fit(names["recording"]).mean_field_rmse.max() < 0.01
 
 
 @pytest.mark.parametrize("package", [faq_env, faq_agents, faq_analysis], ids=lambda package: package.__name__)

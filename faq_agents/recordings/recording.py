@@ -170,7 +170,7 @@ class Recording:
 
     @classmethod
     def from_arrays(cls, game: GameLike, steps: ArrayLike, policies: Sequence[ArrayLike]) -> "Recording":
-        """The recording of anyone's `policies` at `steps`: for each player, ([start,] [run,] record, action).
+        """The recording of anyone's `policies` at `steps`: `([start,] [run,] record, action)` each.
 
         In a game with states, an observation axis comes before the action's.
 
