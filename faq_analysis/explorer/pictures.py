@@ -64,7 +64,7 @@ class Painter:
             return _basins(scene, progress)
         if view == BIFURCATION:
             return self._bifurcation(scene, progress)
-        recording = scene.run(progress).recording
+        recording = scene.learn(progress).recording
         if view == TIME_SERIES:
             return Picture("", _figure(lambda ax: plot_time_series(recording, ax=ax), WIDE_INCHES))
         options: dict[str, Any] = {"mean_field": not scene.why_no_mean_field, "nash": True}
@@ -76,7 +76,7 @@ class Painter:
         """Write the recording, its overlay and this view, into a folder that is named after the settings."""
         name, files = folder_name(scene.game, "explore"), (RECORDING_FILE, *VIEW_FILES.values())
         folder = ResultsFolder(None, name, scene.experiment.describe(), files, overwrite=False)
-        recording = scene.run(progress).recording
+        recording = scene.learn(progress).recording
         figures = {each: self.paint(each, scene, progress).figure for each in {PATHS, view}}
         with _DRAWING:
             return folder.write(recording, *map(figures.get, VIEW_FILES))

@@ -15,6 +15,7 @@ from faq_analysis.theory.curves import trace
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.implied import implied_flow, why_no_flow, why_no_mean_field
 from faq_analysis.theory.mean_field import MeanField, Model
+from faq_env import load_stateless_game
 from faq_env.support.arrays import Floats
 from faq_env.support.layout import join
 from faq_env.support.progress import Progress
@@ -31,14 +32,18 @@ class Landmarks:
 
 
 @dataclass(frozen=True)
-class Result:
-    """The runs, the paths that theory gives from the same starts, and how to get them again.
-
-    `runs` holds the joint policies or the play so far: (start, run, record, action).
-    """
+class Runs:
+    """`paths` holds the joint policies, or the play so far: (start, run, record, action)."""
 
     recording: Recording
-    runs: Floats
+    paths: Floats
+
+
+@dataclass(frozen=True)
+class Result:
+    """The runs, the paths that theory gives from the same starts, and how to get them again."""
+
+    runs: Runs
     flow_paths: list[Floats]
     mean_field_paths: list[Floats]
     measures: dict[str, list[float]]
@@ -50,7 +55,12 @@ class Scene:
     """`game_file` is where the game came from, if it is a file's. Play is drawn if it is counted."""
 
     def __init__(self, experiment: Experiment, game_file: str | None = None) -> None:
-        self.experiment, self.game, self._game_file = experiment, experiment.game, game_file
+        self.experiment, self.game, self._game_file = (
+            experiment,
+            load_stateless_game(experiment.game),
+            game_file,
+        )
+        self.runs: Runs | None = None
         self.result: Result | None = None
 
     @cached_property
@@ -96,18 +106,24 @@ class Scene:
                     places.setdefault(point.stability, []).append(join(point.policies))
         return Landmarks(places, tuple(notes))
 
-    def run(self, progress: Progress | None = None) -> Result:
-        if self.result is None:
+    def learn(self, progress: Progress | None = None) -> Runs:
+        if self.runs is None:
             recording = self.experiment.run(progress=progress)
-            runs = join(time_averaged_play(recording) if self.experiment.count_play else recording.policies)
-            runs[:, :, 0] = join(start_places(recording))
-            starts, prediction = runs[:, :, 0].mean(axis=1), smooth_prediction(recording)
+            paths = join(time_averaged_play(recording) if self.experiment.count_play else recording.policies)
+            paths[:, :, 0] = join(start_places(recording))
+            self.runs = Runs(recording, paths)
+        return self.runs
+
+    def compare(self) -> Result:
+        """With large steps this takes far longer than the runs, as the equations cover a very long time."""
+        if self.result is None:
+            runs = self.learn()
+            starts, prediction = runs.paths[:, :, 0].mean(axis=1), smooth_prediction(runs.recording)
             self.result = Result(
-                recording,
                 runs,
                 [] if self.flow is None else trace(self.flow, starts, self.experiment.steps),
                 [] if prediction is None else list(join(prediction.policies)),
-                self.experiment.measure(recording),
+                self.experiment.measure(runs.recording),
                 as_command(self.experiment, self._game_file),
                 as_program(self.experiment, self._game_file),
             )

@@ -113,7 +113,7 @@ def test_greedy_play_is_drawn_from_the_click():
     game, rules, clicks = load_game("chicken"), [QLearning(epsilon=0.1)] * 2, [((0.3, 0.7), (0.9, 0.1))]
     assert starts_for(game, [rules[0], Hedge()], clicks) == [(0.3, 0.5)]
     starts = starts_for(game, rules, clicks)
-    runs = Scene(Experiment(game, rules, starts=starts, steps=2000, runs=1, count_play=True)).run().runs
+    runs = Scene(Experiment(game, rules, starts=starts, steps=2000, runs=1, count_play=True)).learn().paths
     assert runs[0, 0, 0] == pytest.approx([0.3, 0.7, 0.9, 0.1])
     assert runs[0, 0, -1, 0] == pytest.approx(0.05, abs=4 * (0.05 * 0.95 / 2000) ** 0.5)
 
@@ -123,7 +123,7 @@ def test_a_scene_marks_the_equilibria_and_measures_as_fit_does():
     places = scene.landmarks.places
     assert [place[0] for place in places["nash"]] == [0, 0.75, 1]
     assert (len(places["stable"]), len(places["unstable"])) == (2, 1)
-    assert scene.run().measures["rmse"] == fit(scene.experiment.run()).rmse.tolist()
+    assert scene.compare().measures["rmse"] == fit(scene.experiment.run()).rmse.tolist()
 
 
 def test_a_scene_says_what_its_learners_lack():
@@ -148,7 +148,7 @@ def test_saving_writes_the_recording_and_the_figures():
     scene = small_scene(FAQ())
     paths = pictures.Painter().save(pictures.BASINS, scene)
     assert [path.name for path in paths] == ["recording.npz", "overlay.png", "basins.png"]
-    assert np.array_equal(Recording.load(paths[0]).policies, scene.run().recording.policies)
+    assert np.array_equal(Recording.load(paths[0]).policies, scene.learn().recording.policies)
 
 
 @pytest.fixture

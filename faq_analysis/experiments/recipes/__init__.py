@@ -1,1 +1,1 @@
-"""An experiment written out, as a command and as Python that run it again."""
+"""An experiment without states, written out as a command and as Python that run it again."""

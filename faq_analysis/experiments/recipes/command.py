@@ -12,6 +12,7 @@ from faq_agents.rules.registry import LEARNERS
 from faq_analysis.experiments.experiment import Experiment
 from faq_analysis.experiments.recipes.ingredients import changed_parameters, changed_settings, game_source
 from faq_analysis.experiments.simulation_settings import SETTINGS
+from faq_env import load_stateless_game
 from faq_env.formats import toml
 from faq_env.support.text import exact_number
 
@@ -23,9 +24,10 @@ def as_command(experiment: Experiment, game_file: str | None = None) -> str:
     >>> as_command(Experiment("stag_hunt", [FAQ(gamma=0.5), Hedge()], starts=[(0.2, 0.8)]))
     'faq run stag_hunt --learner faq,hedge --gamma 0.5, --start 0.2,0.8'
     """
-    source, preamble = game_source(experiment.game, game_file), ""
+    game = load_stateless_game(experiment.game)
+    source, preamble = game_source(game, game_file), ""
     if source is None:
-        text = "\n".join(toml.lines(experiment.game))
+        text = "\n".join(toml.lines(game))
         # Named after its contents, so that it replaces no other game.
         source = f"game-{hashlib.sha256(text.encode()).hexdigest()[:8]}.toml"
         preamble = f"cat > {source} <<'END'\n{text}\nEND\n"

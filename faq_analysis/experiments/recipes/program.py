@@ -10,12 +10,12 @@ from faq_analysis.experiments.experiment import Experiment
 from faq_analysis.experiments.recipes.ingredients import changed_parameters, changed_settings, game_source
 from faq_analysis.experiments.run_outputs import is_read_as_play
 from faq_analysis.theory.implied import why_no_fit, why_no_mean_field
-from faq_env import Game
+from faq_env import Game, load_stateless_game
 
 
 def as_program(experiment: Experiment, game_file: str | None = None) -> str:
     """A script that runs it, prints its fit and draws it. `game_file` is where its game came from."""
-    game, rules = experiment.game, experiment.rules
+    game, rules = load_stateless_game(experiment.game), experiment.rules
     imports: defaultdict[str, set[str]] = defaultdict(set, faq_analysis={"Experiment", "overlay"})
     for kind in {*map(type, rules), *(type(each) for rule in rules for each in rule.schedules.values())}:
         is_built_in = getattr(faq_agents, kind.__name__, None) is kind

@@ -18,7 +18,7 @@ from faq_analysis.explorer.page.learner_form import LearnerForm
 from faq_analysis.explorer.page.readout import Readout
 from faq_analysis.explorer.page.run_form import RunForm
 from faq_analysis.explorer.pictures import PATHS, TIME_SERIES, VIEW_FILES, Painter
-from faq_analysis.explorer.scene import Result, Scene
+from faq_analysis.explorer.scene import Scene
 from faq_analysis.explorer.worker import Action, Task, Worker
 from faq_env import Game
 from faq_env.support.checks import discrete_index
@@ -44,8 +44,8 @@ class Page:
     def __init__(self, document: Any, game: Game, game_file: str | None) -> None:
         self._document, self._first_game, self._game_file = document, game, game_file
         self._scene: Scene | None = None
-        self._shown: Result | None = None
         self._board: Board | None = None
+        self._board_scene: Scene | None = None
         self._painter, self._readout = Painter(), Readout()
         self._drawer, self._saver = Worker(self._post, self._fail), Worker(self._post, self._report)
         self._games, self._learners = GameForm(game, self._change), LearnerForm(self._change)
@@ -58,7 +58,8 @@ class Page:
             look.markup_box(css=PICTURE_STYLE, css_classes=["picture"]),
         )
         self._stage.children = [self._picture]
-        self._status, self._message = look.text_box(color=look.GREY), look.message_box("page-message")
+        self._message = look.message_box("page-message")
+        self._status = look.text_box(color=look.GREY, flex="1 1 0", width="auto")
         self._status.update(css_classes=["status"], align="center")
         self._saved = look.text_box(**{"overflow-wrap": "anywhere"})
         self._saved.css_classes = ["saved"]
@@ -121,14 +122,17 @@ class Page:
         """Theory comes first, since it is quick."""
         chart = chart_of(scene.game) if view == PATHS else None
         needs_runs = view in (PATHS, TIME_SERIES)
-        task.begin("Solving")
+        task.begin("Solving the equations")
         task.show(partial(self._readout.show_notes, scene.notes + (scene.landmarks.notes if chart else ())))
         if chart is not None:
             task.show(partial(self._show_backdrop, scene, chart, chart.arrows(scene.flow, starts)))
         elif not needs_runs:
             self._paint(scene, view, task)
         task.begin("Learning")
-        task.show(partial(self._show_result, scene.run(task.progress), on_board=chart is not None))
+        scene.learn(task.progress)
+        task.begin("Solving the equations")
+        scene.compare()
+        task.show(partial(self._show_result, scene))
         if chart is None and needs_runs:
             task.begin("Drawing")
             self._paint(scene, view, task)
@@ -146,12 +150,12 @@ class Page:
     def _show_backdrop(self, scene: Scene, chart: Chart, arrows: Any) -> None:
         if self._board is None or self._board.chart.game.actions != scene.game.actions:
             self._board = Board(chart, partial(self._click, chart))
-        elif self._shown is not None and self._shown.recording.game != scene.game:
-            self._board.draw_paths(None)
-        self._board.draw_backdrop(arrows, scene.landmarks)
+        self._board.draw_backdrop(scene, arrows)
+        self._board_scene = scene
         self._set_stage(self._board.root, chart.hint)
 
     def _show_picture(self, markup: str) -> None:
+        self._board = None
         self._picture.text = markup
         self._set_stage(self._picture, "")
 
@@ -160,19 +164,27 @@ class Page:
         if self._stage.children != [content]:
             self._stage.children = [content]
 
-    def _show_result(self, result: Result | None, on_board: bool = True) -> None:
-        self._shown = result
-        if self._board is not None:
-            self._board.draw_paths(result if on_board else None)
-        self._readout.show(result)
+    def _show_result(self, scene: Scene) -> None:
+        self._draw_paths(scene)
+        self._readout.show(scene.result)
+
+    def _draw_paths(self, scene: Scene) -> None:
+        """As many as it has so far, and only over its own flow."""
+        if self._board is not None and self._board_scene is scene:
+            self._board.draw_paths(scene.runs, scene.result)
+        elif self._board is not None:
+            self._board.draw_paths(None)
 
     def _show_status(self) -> None:
         task = self._saver.busy_with or self._drawer.busy_with
         if task is None or time.monotonic() - task.began < PATIENCE_SECONDS:
             self._status.text, self._cancel_button.visible = self._hint, False
-        else:
-            share = f" {task.share:.0%}" if task.share else " A learner's first use compiles it."
-            self._status.text, self._cancel_button.visible = f"{task.activity}…{share}", True
+            return
+        share = f" {task.share:.0%}" if task.share else ""
+        self._status.text, self._cancel_button.visible = f"{task.activity}…{share}", True
+        if task is self._drawer.busy_with and self._scene is not None and self._scene.result is None:
+            self._draw_paths(self._scene)
+            self._readout.set_current(False)
 
     def _cancel(self) -> None:
         if self._saver.busy_with:
@@ -186,8 +198,8 @@ class Page:
         """What is left of the settings before would pass for the result of these."""
         self._message.text, self._again_button.visible = reason, True
         self._picture.text = ""
-        if self._scene is not None and self._shown is not self._scene.result:
-            self._show_result(None)
+        if self._scene is not None:
+            self._show_result(self._scene)
 
     def _save(self) -> None:
         if self._scene is not None:

@@ -10,7 +10,7 @@ from bokeh.plotting import figure
 
 from faq_analysis.explorer.charts import TRIANGLE_HEIGHT, TRIANGLE_SHIFT, Chart, Triangles
 from faq_analysis.explorer.page import look
-from faq_analysis.explorer.scene import Landmarks, Result
+from faq_analysis.explorer.scene import Result, Runs, Scene
 from faq_analysis.plots.canvas.style import colour
 from faq_env.support.text import printable
 
@@ -36,6 +36,8 @@ i { display: inline-block; width: 2em; vertical-align: middle; }
 class Board:
     def __init__(self, chart: Chart, clicked: Callable[[complex], object]) -> None:
         self.chart = chart
+        self._runs: Runs | None = None
+        self._result: Result | None = None
         plot = _triangles(chart) if isinstance(chart, Triangles) else _square(chart)
         plot.on_event(Tap, lambda event: clicked(complex(event.x, event.y)))
         self._sources = {name: ColumnDataSource(_xy([]), name=name) for name in ("arrows", *THEORY)}
@@ -50,22 +52,28 @@ class Board:
             plot.scatter(source=source, marker="marker", size="size", fill_color="fill", line_color="black")
         self.root = look.column(plot, look.markup_box(_legend(), LEGEND_STYLE))
 
-    def draw_backdrop(self, arrows: np.ndarray, landmarks: Landmarks) -> None:
+    def draw_backdrop(self, scene: Scene, arrows: np.ndarray) -> None:
+        """Paths in the same game stay until the new ones come, so that a slider does not flicker."""
+        if self._runs is not None and self._runs.recording.game != scene.game:
+            self.draw_paths(None)
         self._sources["arrows"].data = _xy(arrows)
         self._sources["marks"].data = _marks(
             [
                 (point, *mark[:3])
                 for kind, mark in MARKS.items()
-                for place in landmarks.places.get(kind, ())
+                for place in scene.landmarks.places.get(kind, ())
                 for point in self.chart.points(place)
             ]
         )
 
-    def draw_paths(self, result: Result | None) -> None:
-        """None takes the paths away."""
-        runs: Any = [] if result is None else result.runs
-        means = [each.mean(axis=0) for each in runs]
-        self._sources["runs"].data = _lines([self.chart.line(each[:MOST_RUNS_DRAWN]) for each in runs])
+    def draw_paths(self, runs: Runs | None, result: Result | None = None) -> None:
+        """None takes the runs, or the paths of theory, away."""
+        if runs is self._runs and result is self._result:
+            return
+        self._runs, self._result = runs, result
+        learned: Any = [] if runs is None else runs.paths
+        means = [each.mean(axis=0) for each in learned]
+        self._sources["runs"].data = _lines([self.chart.line(each[:MOST_RUNS_DRAWN]) for each in learned])
         self._sources["means"].data = _lines([self.chart.line([mean]) for mean in means])
         self._sources["starts"].data = _marks(
             [
@@ -104,7 +112,7 @@ def _plot(across: tuple[float, float], up: tuple[float, float], widest: str) -> 
         "margin": "0 auto",
     }
     plot.grid.visible = False
-    plot.stylesheets = [":host { --outline-width: 0; cursor: crosshair; }"]
+    plot.stylesheets = [":host, * { outline: none !important; cursor: crosshair; }"]
     return plot
 
 

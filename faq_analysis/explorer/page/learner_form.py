@@ -33,7 +33,7 @@ class Seat:
         values = {control.name: _value_of(control, widget) for control, widget in self._widgets}
         rule = rule_with(rule_class_of(self._name), values)
         for control, widget in self._widgets:
-            widget.disabled = values[control.name] is not None and getattr(rule, control.name) is None
+            look.set_enabled(widget, values[control.name] is None or getattr(rule, control.name) is not None)
         return rule
 
     def _choose(self) -> None:

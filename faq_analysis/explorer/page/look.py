@@ -56,6 +56,10 @@ def row(*children: Any, **styles: str) -> Any:
     return Row(children=list(children), styles=styles, **WIDE)
 
 
+def set_enabled(widget: Any, is_enabled: bool) -> None:
+    widget.update(disabled=not is_enabled, styles={"opacity": "1" if is_enabled else "0.35"})
+
+
 def on_change(widget: Any, action: Callable[[], object], attribute: str = "value") -> Any:
     widget.on_change(attribute, lambda attr, old, new: action())
     return widget

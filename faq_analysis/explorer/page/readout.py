@@ -25,7 +25,8 @@ pre {
 
 class Readout:
     def __init__(self) -> None:
-        self._table, self._recipes = look.markup_box(css=STYLE), look.markup_box(css=STYLE)
+        self._table = look.markup_box(css=STYLE, css_classes=["numbers"])
+        self._recipes = look.markup_box(css=STYLE)
         self._notes = look.text_box(color=look.GREY)
         self._notes.css_classes = ["notes"]
         self.numbers = look.column(look.heading("Distance from theory (rmse)"), self._table, self._notes)
@@ -34,13 +35,19 @@ class Readout:
     def show_notes(self, notes: Sequence[str]) -> None:
         self._notes.text = " ".join(notes)
 
+    def set_current(self, is_current: bool) -> None:
+        """Those of earlier settings fade."""
+        for box in self._table, self._recipes:
+            look.set_enabled(box, is_current)
+
     def show(self, result: Result | None) -> None:
         """The numbers and their recipes change together. None takes both away."""
+        self.set_current(True)
         if result is None:
             self._table.text = self._recipes.text = ""
             return
         headings = "".join(f"<th>{heading}</th>" for heading in ("start", *COLUMNS.values()))
-        rows = "".join(_row(result, start) for start in range(result.recording.starts))
+        rows = "".join(_row(result, start) for start in range(len(result.runs.paths)))
         self._table.text = f"<table><tr>{headings}</tr>{rows}</table>"
         recipes = {"command": result.command, "program": result.program}
         self._recipes.text = "".join(
@@ -54,8 +61,8 @@ def _with_whole_options(text: str) -> str:
 
 
 def _row(result: Result, start: int) -> str:
-    firsts = ", ".join(f"{share:.2f}" for share in result.runs[start, 0, 0, ::2])
-    name = firsts if set(result.recording.game.shape) == {2} else start
+    firsts = ", ".join(f"{share:.2f}" for share in result.runs.paths[start, 0, 0, ::2])
+    name = firsts if set(result.runs.recording.game.shape) == {2} else start
     cells = [f'<td><span style="color: {colour(start)}">⬤</span> {name}</td>']
     for column in COLUMNS:
         value = result.measures[column][start]

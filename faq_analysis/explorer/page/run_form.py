@@ -45,7 +45,7 @@ class RunForm:
         look.on_change(self._level, self._move_level)
         self._sliders = {name: look.on_change(_slider(name), changed) for name in STOPS}
         self.root = look.column(look.heading("Runs"), self._level, self._named_level, *self._sliders.values())
-        self.buttons = [Button(label="Random start"), Button(label="Keep the last start")]
+        self.buttons = [Button(label="Random start"), Button(label="Only the last")]
         self.buttons[0].on_click(lambda: self.add(self._random_start()))
         self.buttons[1].on_click(self._keep_last)
 
@@ -67,7 +67,8 @@ class RunForm:
 
     def _q_level(self, game: Game, rules: Sequence[LearningRule]) -> float | str:
         seats = [(player, rule) for player, rule in enumerate(rules) if "q_values" in rule.slots]
-        self._level.disabled = self._named_level.disabled = not seats
+        for widget in self._level, self._named_level:
+            look.set_enabled(widget, bool(seats))
         if not seats:
             return defaults.Q_LEVEL
         level: float | str

@@ -175,9 +175,11 @@ def test_long_work_can_be_cancelled(page):
     press(page, "Cancel")
     expect(page.locator(".page-message")).to_contain_text("Cancelled")
     expect(page.locator("td.rmse")).to_have_count(0)
+    assert page.evaluate(DRAWN, "starts") == ""
     nudge_slider(page, "steps", "Home")
     wait_for_command(page, "--steps 100")
     assert shown_rmse(page) != before
+    expect(page.locator(".numbers")).to_have_css("opacity", "1")
 
 
 def test_a_notebook_shows_it_and_labels_stay_text(tab, tmp_path):
