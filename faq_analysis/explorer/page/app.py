@@ -27,7 +27,7 @@ TITLE = "Do learners follow their equation?"
 INTRODUCTION = "Q-learners leave the grey flow. Switch the learner to <b>faq</b>, and they follow it."
 VIEWS = list(VIEW_FILES)
 # Work that ends sooner than this is not announced, so the page does not flicker.
-PATIENCE_SECONDS = 0.4
+PATIENCE_SECONDS = 0.6
 POLL_MILLISECONDS = 200
 # With room for a button, so that the picture does not jump when one appears.
 STATUS_STYLE = {"min-height": "2.6em", "text-align": "center"}
@@ -180,7 +180,7 @@ class Page:
         if task is None or time.monotonic() - task.began < PATIENCE_SECONDS:
             self._status.text, self._cancel_button.visible = self._hint, False
             return
-        share = f" {task.share:.0%}" if task.share else ""
+        share = f" {task.share:.0%}" if task.share else " A first use compiles, and takes longer."
         self._status.text, self._cancel_button.visible = f"{task.activity}…{share}", True
         if task is self._drawer.busy_with and self._scene is not None and self._scene.result is None:
             self._draw_paths(self._scene)

@@ -24,7 +24,9 @@ MARKS = {
     "unstable": ("diamond", 18, "#ffffff", "◆", "unstable"),
     "neutral": ("diamond", 18, "#999999", "◆", "neutral"),
 }
-THEORY = {"flow": ([8, 5], 1.5, "the flow's path"), "mean field": ([2, 4], 2.5, "the mean field's path")}
+STROKE = ("line_color", "line_width", "line_alpha", "line_dash")
+RUN, MEAN = (1, 0.4, []), (5, 1, [])
+FLOW, MEAN_FIELD = (1.5, 1, [8, 5]), (2.5, 1, [2, 4])
 LEGEND_STYLE = """
 .bk-clearfix { text-align: center; }
 span { white-space: nowrap; margin: 0 0.5em; }
@@ -40,13 +42,13 @@ class Board:
         self._result: Result | None = None
         plot = _triangles(chart) if isinstance(chart, Triangles) else _square(chart)
         plot.on_event(Tap, lambda event: clicked(complex(event.x, event.y)))
-        self._sources = {name: ColumnDataSource(_xy([]), name=name) for name in ("arrows", *THEORY)}
+        self._sources = {
+            "arrows": ColumnDataSource(_xy([]), name="arrows"),
+            # All paths share a source, so that they reach the browser together and are painted once.
+            "paths": ColumnDataSource(_lines([]), name="paths"),
+        }
         plot.line(source=self._sources["arrows"], color="#b4b4b4", line_width=1.2)
-        for name, width, opacity in ("runs", 1.0, 0.4), ("means", 5.0, 1.0):
-            self._sources[name] = source = ColumnDataSource(_lines([]), name=name)
-            plot.multi_line(source=source, color="colour", line_width=width, alpha=opacity, line_join="round")
-        for name, (dashes, width, _) in THEORY.items():
-            plot.line(source=self._sources[name], color="black", line_dash=dashes, line_width=width)
+        plot.multi_line(source=self._sources["paths"], line_join="round", **{name: name for name in STROKE})
         for name in "marks", "starts":
             self._sources[name] = source = ColumnDataSource(_marks([]), name=name)
             plot.scatter(source=source, marker="marker", size="size", fill_color="fill", line_color="black")
@@ -73,8 +75,15 @@ class Board:
         self._runs, self._result = runs, result
         learned: Any = [] if runs is None else runs.paths
         means = [each.mean(axis=0) for each in learned]
-        self._sources["runs"].data = _lines([self.chart.line(each[:MOST_RUNS_DRAWN]) for each in learned])
-        self._sources["means"].data = _lines([self.chart.line([mean]) for mean in means])
+        lines = [
+            (self.chart.line(each[:MOST_RUNS_DRAWN]), colour(start), *RUN)
+            for start, each in enumerate(learned)
+        ]
+        lines += [(self.chart.line([mean]), colour(start), *MEAN) for start, mean in enumerate(means)]
+        if result is not None:
+            lines.append((self.chart.line(result.flow_paths), "black", *FLOW))
+            lines.append((self.chart.line(result.mean_field_paths), "black", *MEAN_FIELD))
+        self._sources["paths"].data = _lines(lines)
         self._sources["starts"].data = _marks(
             [
                 (point, "circle", 14, colour(start))
@@ -82,18 +91,16 @@ class Board:
                 for point in self.chart.points(mean[0])
             ]
         )
-        paths = ([], []) if result is None else (result.flow_paths, result.mean_field_paths)
-        for name, each in zip(THEORY, paths, strict=True):
-            self._sources[name].data = _xy(self.chart.line(each))
 
 
 def _xy(points: Any) -> dict[str, Any]:
     return {"x": np.real(points).copy(), "y": np.imag(points).copy()}
 
 
-def _lines(lines: list[np.ndarray]) -> dict[str, Any]:
-    xs, ys = ([part(line).copy() for line in lines] for part in (np.real, np.imag))
-    return {"xs": xs, "ys": ys, "colour": list(map(colour, range(len(lines))))}
+def _lines(lines: list[tuple[Any, ...]]) -> dict[str, Any]:
+    xs, ys = ([part(line[0]).copy() for line in lines] for part in (np.real, np.imag))
+    strokes = {name: [line[index] for line in lines] for index, name in enumerate(STROKE, start=1)}
+    return {"xs": xs, "ys": ys, **strokes}
 
 
 def _marks(marks: list[tuple[Any, ...]]) -> dict[str, Any]:
@@ -112,7 +119,7 @@ def _plot(across: tuple[float, float], up: tuple[float, float], widest: str) -> 
         "margin": "0 auto",
     }
     plot.grid.visible = False
-    plot.stylesheets = [":host, * { outline: none !important; cursor: crosshair; }"]
+    plot.stylesheets = ["* { --outline-width: 0; cursor: crosshair; }"]
     return plot
 
 
@@ -156,8 +163,8 @@ def _short(label: str) -> str:
 def _legend() -> str:
     strokes = {
         "real learners: mean of the runs": f"4px solid {colour(0)}",
-        THEORY["flow"][-1]: "2px dashed black",
-        THEORY["mean field"][-1]: "3px dotted black",
+        "the flow's path": "2px dashed black",
+        "the mean field's path": "3px dotted black",
     }
     lines = [f'<span><i style="border-top: {stroke}"></i> {name}</span>' for name, stroke in strokes.items()]
     marks = [

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 from typing import Any
 
-from bokeh.models import Column, Div, Row
+from bokeh.models import Column, Div, Pane, Row
 
 from faq_env.support.text import printable
 
@@ -50,6 +50,11 @@ def heading(text: str) -> Any:
 
 def column(*children: Any, **styles: str) -> Any:
     return Column(children=list(children), styles={"min-width": "0", **styles}, **WIDE)
+
+
+def isolated(box: Any) -> Any:
+    """Bokeh lays the whole page out again when a text changes, unless a Pane stands between them."""
+    return Pane(elements=[box], styles={"padding-right": "10px"})
 
 
 def row(*children: Any, **styles: str) -> Any:

@@ -29,8 +29,12 @@ class Readout:
         self._recipes = look.markup_box(css=STYLE)
         self._notes = look.text_box(color=look.GREY)
         self._notes.css_classes = ["notes"]
-        self.numbers = look.column(look.heading("Distance from theory (rmse)"), self._table, self._notes)
-        self.recipes = look.column(look.heading("The same, from a shell or in Python"), self._recipes)
+        self.numbers = look.column(
+            look.heading("Distance from theory (rmse)"), look.isolated(self._table), self._notes
+        )
+        self.recipes = look.column(
+            look.heading("The same, from a shell or in Python"), look.isolated(self._recipes)
+        )
 
     def show_notes(self, notes: Sequence[str]) -> None:
         self._notes.text = " ".join(notes)

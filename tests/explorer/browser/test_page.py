@@ -19,7 +19,10 @@ from faq_env import Game, save_game
 from scripts.benchmarks.browser import PATIENCE, chromium, click_board, nudge_slider, open_page, served
 
 expect.set_options(timeout=PATIENCE)
-DRAWN = "name => Array.from(Bokeh.documents[0].get_model_by_name(name).data.x, String).join()"
+DRAWN = """name => {
+    const data = Bokeh.documents[0].get_model_by_name(name).data
+    return Array.from(data.x ?? data.xs.flatMap(line => [...line])).join()
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -108,10 +111,10 @@ def test_the_recipes_and_the_saved_recording_give_the_rmse_shown(page, folder, t
     click_board(page, 0.3, 0.6)
     wait_for_command(page, "--start 0.3,0.6")
 
-    before = shown_rmse(page), page.evaluate(DRAWN, "flow")
+    before = shown_rmse(page), page.evaluate(DRAWN, "paths")
     enter(page.locator(".payoff input").first, "3, three")
     expect(page.locator(".payoff-message")).to_contain_text("For cooperate and cooperate, write two")
-    assert (shown_rmse(page), page.evaluate(DRAWN, "flow")) == before
+    assert (shown_rmse(page), page.evaluate(DRAWN, "paths")) == before
     assert len(before[0]) == 4
     (tmp_path / "catalogue").mkdir()
     assert rmse_of_the_command(page, tmp_path / "catalogue") == before[0]
