@@ -11,8 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from faq_agents import Rule
 from faq_agents.rules.base import Slots
 from faq_agents.runs.steps import Steps
+from faq_analysis.equations.mean_fields.q_lanes import q_rates
+from faq_analysis.equations.mean_fields.spread import fill_probes, fill_rates, q_spread_rates
 from faq_analysis.numerics.integration import integrate_in_pieces
 from faq_analysis.theory import breakdown
 from faq_analysis.theory.mean_fields.fields import STARTS_PER_BATCH, StatelessField
@@ -23,15 +26,15 @@ from faq_env.support.layout import join
 TOLERANCE = 1e-7
 # The estimates of the error need few digits, so the solver sees them in units that are this much larger.
 COARSE = 1e4
-# For the Jacobian's central differences. The coordinates are logits, which bend on a scale of 1.
-NUDGE = 1e-4
 # In standard deviations. The drift must be nearly linear as far out as runs go, not just for most of them.
-PROBE = breakdown.REACH
+PROBE = float(breakdown.REACH)
 # Solving goes in stretches, so that it can stop at a failure and never holds many covariances.
 STRETCH_GROWTH = 4
 MOST_NUMBERS = 2**21
 # A relative change this small, over all the steps that remain, is not worth solving for.
 AT_REST = 1e-4
+# With more coordinates, calls to Python cost little, and LSODA needs fewer of them.
+MOST_COMPILED = 24
 
 
 def predict_spread(
@@ -109,9 +112,12 @@ class _NoiseEquation:
         squared = np.outer(unit, unit)
         self._units = np.vstack([np.ones(self._size), COARSE * unit, squared, COARSE * squared])
         uniform = field.to_coordinates(1 / field.layout.per_action(field.layout.shape))
-        self._moves_policy = np.concatenate(
+        moves_policy = np.concatenate(
             [seat.log_slopes(part, begin).any(axis=-1) for seat, part in field.seated(uniform)]
         )
+        self._limits = np.where(moves_policy, breakdown.HOPELESS_SPREAD**2, np.inf)
+        is_plain = all(isinstance(rule, Rule) and rule.leniency == 1 for rule in field.rules)
+        self._is_compiled = is_plain and self._size <= MOST_COMPILED
 
     def without_spread(self, states: Floats) -> Floats:
         packed = np.zeros((len(states), *self._units.shape))
@@ -121,14 +127,14 @@ class _NoiseEquation:
     def solve(self, packed: Floats, begin: float, times: Floats) -> Floats:
         """(start, time, row, coordinate)."""
         solved = integrate_in_pieces(
-            self._rates,
-            lambda step: (step, self.field.arguments_at(step)),
+            q_spread_rates if self._is_compiled else self._rates,
+            self._arguments_at,
             self.field.knots,
             (packed / self._units).reshape(len(packed), -1),
             begin,
             times,
             TOLERANCE,
-            STARTS_PER_BATCH,
+            1 if self._is_compiled else STARTS_PER_BATCH,
         )
         return solved.reshape(len(packed), len(times), *self._units.shape) * self._units
 
@@ -163,39 +169,31 @@ class _NoiseEquation:
     def jumps(self, solved: Floats, times: Floats) -> NDArray[np.bool_]:
         """Where, (start, time), some runs have made an update that is too large to count as noise."""
         chances = np.empty(solved.shape[:2])
-        for index, step in enumerate(times):
-            chances[:, index] = self._noise.chances_of_a_jump(solved[:, index, 0], step)
+        if self.field.knots:
+            for index, step in enumerate(times):
+                chances[:, index] = self._noise.chances_of_a_jump(solved[:, index, 0], step)
+        elif times.size:
+            chances.flat = self._noise.chances_of_a_jump(solved[:, :, 0].reshape(-1, self._size), self.begin)
         return chances * (times - self.begin) > breakdown.NEGLIGIBLE_SHARE
 
-    def _rates(self, out: Floats, flat: Floats, _: float, step: float, arguments: tuple[Any, ...]) -> None:
-        size = self._size
-        states, bias, covariance, error = self._unpack(flat.reshape(-1, *self._units.shape) * self._units)
-        nudges, axes = np.broadcast_to(NUDGE * np.eye(size), covariance.shape), _square_root(covariance)
-        moves = np.hstack([np.zeros_like(states[:, None]), nudges, -nudges, PROBE * axes, -PROBE * axes])
-        drift = np.empty(moves.shape)
-        self.field.rates(drift.ravel(), (states[:, None] + moves).ravel(), step, *arguments)
-        at_mean = drift[:, :1]
-        up, down, far_up, far_down = drift[:, 1:].reshape(-1, 4, size, size).swapaxes(0, 1)
-        transposed_jacobian = (up - down) / (2 * NUDGE)
+    def _arguments_at(self, step: float) -> tuple[Any, ...]:
+        arguments = self.field.arguments_at(step)
+        if not self._is_compiled:
+            return step, arguments
+        payoffs = self.field.game.payoffs.reshape(len(self.field.seats), -1)
+        return self._units, PROBE, self._limits, payoffs, q_rates.count_rows(*arguments)[1], *arguments
 
-        # What the Jacobian misses across the cloud of runs: its even part shifts it, its odd part scales it.
-        shifting = (far_up + far_down - 2 * at_mean).sum(axis=1, keepdims=True) / (2 * PROBE**2)
-        scaling = axes.swapaxes(1, 2) @ ((far_up - far_down) / (2 * PROBE) - axes @ transposed_jacobian)
-        rates = np.hstack(
-            [
-                at_mean,
-                bias[:, None] @ transposed_jacobian + shifting,
-                _plus_transpose(covariance @ transposed_jacobian) + self._noise.covariances(states, step),
-                _plus_transpose(error @ transposed_jacobian + scaling),
-            ]
-        )
-        # Such a start waits for the end of the stretch, or it could overflow before then.
-        rates[self._is_hopeless(covariance)] = 0
+    def _rates(self, out: Floats, flat: Floats, _: float, step: float, arguments: tuple[Any, ...]) -> None:
+        packed = flat.reshape(-1, *self._units.shape) * self._units
+        points, drift = np.empty((2, len(packed), 1 + 4 * self._size, self._size))
+        fill_probes(points, packed, PROBE)
+        self.field.rates(drift.ravel(), points.ravel(), step, *arguments)
+        rates, noise = np.empty(packed.shape), self._noise.covariances(packed[:, 0], step)
+        fill_rates(rates, packed, points, drift, noise, PROBE, self._limits)
         out[:] = (rates / self._units).ravel()
 
     def _is_hopeless(self, covariance: Floats) -> NDArray[np.bool_]:
-        variances = covariance.diagonal(axis1=-2, axis2=-1)[..., self._moves_policy]
-        return variances.max(axis=-1, initial=0) > breakdown.HOPELESS_SPREAD**2
+        return (covariance.diagonal(axis1=-2, axis2=-1) > self._limits).any(axis=-1)
 
     def _unpack(self, packed: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         middle = 2 + self._size
@@ -209,15 +207,3 @@ def _variances(covariance: Floats, moves: Floats) -> Floats:
 
 def _deviations(covariance: Floats, moves: Floats) -> Floats:
     return np.sqrt(_variances(covariance, moves).clip(min=0))
-
-
-def _plus_transpose(matrices: Floats) -> Floats:
-    return matrices + matrices.swapaxes(1, 2)
-
-
-def _square_root(covariance: Floats) -> Floats:
-    """Rows R with Rᵀ R = C, which change continuously with C and do not depend on the coordinates' units."""
-    deviations = np.sqrt(covariance.diagonal(axis1=1, axis2=2).clip(min=1e-200))
-    correlation = covariance / (deviations[:, :, None] * deviations[:, None])
-    values, vectors = np.linalg.eigh(correlation.clip(-1, 1))
-    return (vectors * np.sqrt(values.clip(min=0))[:, None]) @ vectors.swapaxes(1, 2) * deviations[:, None]

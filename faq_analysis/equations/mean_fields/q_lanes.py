@@ -37,8 +37,7 @@ def _weigh_by_visits(sizes: Floats, policies: Floats, parameters: Floats, first:
         sizes[place] = parameters[EQUAL_RATE] if parameters[EQUAL_RATE] > 0 else rate
 
 
-@cached(lanes, vector_math, lane_play, q_values, q_family, addresses, binding, **OPTIONS)
-def _q_rates(
+def fill_blocks(
     out: Floats,
     states: Floats,
     scratch: Floats,
@@ -94,4 +93,5 @@ def _count_rows(parameters: Floats, step_size: Indices, arguments: Floats, *tabl
     return size, 2 * size + scratch_rows(*tables)
 
 
-q_rates = OnLanes(_q_rates, _count_rows)
+_compiled = cached(lanes, vector_math, lane_play, q_values, q_family, addresses, binding, **OPTIONS)
+q_rates = OnLanes(_compiled(fill_blocks), _count_rows)
