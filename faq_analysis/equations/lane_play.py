@@ -19,14 +19,18 @@ def scratch_rows(offsets: Indices, rewards: Any, *_: Any) -> int:
 
 
 @internal
+def weight_of(power: Any) -> Any:
+    return where(power > LEAST_POWER, exp(power), 0.0)
+
+
+@internal
 def softmax(logits: Any, policies: Any, first: int, end: int) -> Any:
     """Fill the rows from `first` up to `end`, which may be in place, and return the largest logit."""
     top, total = logits[first], filled(logits, 0.0)
     for action in range(first + 1, end):
         top = where(logits[action] > top, logits[action], top)
     for action in range(first, end):
-        power = logits[action] - top
-        policies[action] = where(filled(logits, LEAST_POWER) > power, 0.0, exp(power))
+        policies[action] = weight_of(logits[action] - top)
         total = total + policies[action]
     factor = filled(logits, 1.0) / total
     for action in range(first, end):

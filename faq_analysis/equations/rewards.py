@@ -66,6 +66,8 @@ class ExpectedRewards:
         return self.game.players == 2 and self.tables.leniency.max() == 1
 
     def of(self, policies: Floats) -> Floats:
+        if self.is_bilinear and self.layout.size <= MOST_ACTIONS:
+            return policies @ self._bilinear[0].T
         rewards = np.empty(policies.shape)
         rewards_of_policies(rewards.ravel(), policies.flatten(), *self.tables)
         return rewards
@@ -81,7 +83,6 @@ class ExpectedRewards:
         return Play(policies.reshape(shape), rewards.reshape(shape), slopes.reshape(*shape, size))
 
     def _bilinear_at(self, logits: Floats) -> Play:
-        """The commonest games need nothing compiled, which spares a first run some seconds."""
         firsts, owners, (matrix, is_other) = self.layout.offsets[:-1], self.layout.owners, self._bilinear
         weights = np.exp(logits - np.maximum.reduceat(logits, firsts, axis=-1)[..., owners])
         policies = weights / (weights @ self.same_player)
@@ -90,7 +91,10 @@ class ExpectedRewards:
 
     @cached_property
     def _bilinear(self) -> tuple[Floats, Floats]:
-        """The matrix that turns both policies into both players' rewards, and the mask of its entries."""
+        """The matrix that turns both policies into both players' rewards, and the mask of its entries.
+
+        With it the commonest games need less compiled, which spares a first run some seconds.
+        """
         matrix, slices = np.zeros((self.layout.size, self.layout.size)), self.layout.slices
         for player, table in enumerate(self.tables.rewards):
             matrix[slices[player], slices[1 - player]] = table.reshape(self.layout.shape[player], -1)

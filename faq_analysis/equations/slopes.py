@@ -89,34 +89,6 @@ def tangent_rates(
             rates[place] = gain[action] * rates[place] - decay[action] * state[place]
 
 
-# Sums in any order let the compiler spread each over the vector lanes.
-@cached(play, fastmath={"reassoc", "contract"})
-def bilinear_tangent_rates(
-    rates: Floats, state: Floats, time: float, gain: Floats, decay: Floats, *tables: Any
-) -> None:
-    """The same for two players who are not lenient, whose rewards are linear in the other's policy."""
-    offsets, rewards, size = tables[0], tables[1], len(gain)
-    scratch = np.empty(2 * size)
-    policies, changes = scratch[:size], scratch[size:]
-    softmax(offsets, state, policies)
-    for first in range(0, len(state), size):
-        for player in range(2):
-            begin, end = offsets[1 - player], offsets[2 - player]
-            weights = policies[begin:end]
-            if first:
-                mean = 0.0
-                for reply in range(begin, end):
-                    mean += policies[reply] * state[first + reply]
-                for reply in range(begin, end):
-                    changes[reply] = policies[reply] * (state[first + reply] - mean)
-                weights = changes[begin:end]
-            for action in range(offsets[player], offsets[player + 1]):
-                row, total = np.uintp((action - offsets[player]) * len(weights)), 0.0
-                for reply in range(len(weights)):
-                    total += rewards[player, row + np.uintp(reply)] * weights[reply]
-                rates[first + action] = gain[action] * total - decay[action] * state[first + action]
-
-
 @cached(play)
 def rewards_of_policies(rewards: Floats, policies: Floats, *tables: Any) -> None:
     """u for joint policies that lie end to end."""

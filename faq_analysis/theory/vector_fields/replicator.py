@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from faq_agents.rules.schedules import relative_slope_at
+from faq_analysis.equations.bilinear import bilinear_tangent_rates, make_strips
 from faq_analysis.equations.flow import logit_rates
 from faq_analysis.equations.rewards import ExpectedRewards
-from faq_analysis.equations.slopes import bilinear_tangent_rates, tangent_rates
+from faq_analysis.equations.slopes import tangent_rates
 from faq_analysis.numerics.integration import integrate
 from faq_analysis.theory.vector_fields.base import PerPlayerParameter, PolicyField, positive
 from faq_env.support.arrays import Floats
 from faq_env.support.progress import Progress
 
-TANGENT_TOLERANCE = 1e-9
+TANGENT_TOLERANCE = 1e-8
 # After this many times 1 / decay, a path has all but forgotten its start.
 FORGOTTEN = 6
 
@@ -75,5 +76,7 @@ class ReplicatorField(PolicyField):
 
     @cached_property
     def _tangent_equation(self) -> tuple[Any, tuple[Any, ...]]:
-        rates = bilinear_tangent_rates if self.rewards.is_bilinear else tangent_rates
-        return rates, (*self.gain_and_decay(), *self.rewards.tables)
+        tables = self.rewards.tables
+        if self.rewards.is_bilinear:
+            return bilinear_tangent_rates, (*self.gain_and_decay(), tables.offsets, make_strips(tables))
+        return tangent_rates, (*self.gain_and_decay(), *tables)
