@@ -4,6 +4,7 @@ import numpy as np
 
 from faq_analysis.equations.flow import logit_rates, to_logits
 from faq_analysis.numerics.integration import integrate
+from faq_analysis.numerics.refinement import refined_steps
 from faq_analysis.theory.mean_field import Model
 from faq_analysis.theory.vector_fields.base import VectorField
 from faq_analysis.theory.vector_fields.replicator import ReplicatorField
@@ -16,7 +17,7 @@ LONGEST = 100
 # Time adds to the length too: 1 for the whole duration or for this many of the flow's times, if fewer.
 LONGEST_UNIT = 20
 AT_REST = 1e-4
-SCHEDULED_POINTS = 4001
+FIRST_TIMES = 1001
 TOLERANCE = 1e-8
 
 
@@ -24,12 +25,31 @@ def trace(flow: Model, starts: Floats, duration: float, start_time: float = 0.0)
     """For each start (a row of joined policies), its path's points over the time `duration`."""
     field = flow.vector_field
     if field.knots:
-        # Starts would each reach a point of the schedule at another length, so sample the time evenly.
-        times = np.linspace(start_time, start_time + duration, SCHEDULED_POINTS)
-        return list(field.to_policies(field.follow(field.to_coordinates(starts), times, start_time)))
+        # Starts would each reach a point of the schedule at another length, so they share their times.
+        return list(sample_in_time(flow, starts, duration, start_time)[1])
     if isinstance(field, ReplicatorField):
         return _by_length(field, starts, duration)
     return [_by_time(field, start, start_time, start_time + duration) for start in starts]
+
+
+def sample_in_time(
+    flow: Model, starts: Floats, duration: float, start_time: float = 0.0
+) -> tuple[Floats, Floats]:
+    """Times, close together wherever a path is fast, and the policies (start, time, action) at them."""
+    field, end = flow.vector_field, start_time + duration
+    initial = field.to_coordinates(starts)
+    latest: dict[int, Floats] = {}
+
+    def paths_at(times: Floats) -> Floats:
+        if len(times) not in latest:
+            latest.clear()
+            latest[len(times)] = field.to_policies(field.follow(initial, times, start_time, TOLERANCE))
+        return latest[len(times)]
+
+    # Without its knots, a short pulse could lie wholly between two times.
+    knots = [knot for knot in field.knots if start_time < knot < end]
+    times = refined_steps(np.union1d(np.linspace(start_time, end, FIRST_TIMES), knots), paths_at)
+    return times, paths_at(times)
 
 
 def _by_length(field: ReplicatorField, starts: Floats, duration: float) -> list[Floats]:

@@ -5,10 +5,13 @@ import pytest
 from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 
+from faq_agents import Schedule
 from faq_agents.jit.caching import cached
 from faq_analysis import Replicator, ReplicatorEntropy
 from faq_analysis.numerics.compiled import batches
 from faq_analysis.numerics.integration import integrate
+from faq_analysis.theory.curves import trace
+from faq_analysis.theory.vector_fields.base import VectorField
 from faq_env import Game
 from faq_env.support.layout import join
 from tests.support import game_of_shape
@@ -111,3 +114,19 @@ def test_a_path_that_will_cycle_for_long_says_so(monkeypatch):
     monkeypatch.setattr(batches, "WORRYING_STEPS", 100)
     with pytest.warns(UserWarning, match="still cycling"):
         Replicator("matching_pennies").trajectory([(0.8, 0.3)], [2e4])
+
+
+@pytest.mark.parametrize("shape", [(1, 3), (2, 2), (9, 5), (16, 19)])
+def test_actions_across_the_lanes_give_the_same_path_and_displacements(shape):
+    field = ReplicatorEntropy(game_of_shape(shape), 0.2).vector_field
+    start, *displacements = np.random.default_rng(0).normal(size=(3, sum(shape)))
+    moved, carried = field.carry(start, np.array(displacements), 0.7)
+    expected, differences = VectorField.carry(field, start, np.array(displacements), 0.7)
+    assert field.to_policies(moved) == pytest.approx(field.to_policies(expected), abs=1e-7)
+    assert carried == pytest.approx(differences, abs=1e-4)
+
+
+def test_a_scheduled_path_has_no_long_chords():
+    flow = ReplicatorEntropy("matching_pennies", Schedule([0, 1000], [0.1, 0.2]))
+    (curve,) = trace(flow, np.array([[0.9, 0.1, 0.2, 0.8]]), 1000)
+    assert abs(np.diff(curve, axis=0)).max() < 0.006
