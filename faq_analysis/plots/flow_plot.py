@@ -18,7 +18,7 @@ from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, as_drawn
 from faq_analysis.plots.canvas.marks import mark_rest_points, mark_solutions
 from faq_analysis.plots.canvas.views import SpaceView, Times, View, view_of
 from faq_analysis.rest_points.points import IncompleteWarning
-from faq_analysis.theory.curves import trace
+from faq_analysis.theory.curves import sample_in_time, trace
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.mean_field import Model, checked_model
 from faq_env.formats.loading import load_stateless_game
@@ -27,7 +27,6 @@ from faq_env.support.checks import number_in
 from faq_env.support.layout import join
 
 SAMPLE_PATHS = STARTS_PER_SIDE = 4
-TIME_POINTS = 1001
 
 
 def plot_flow(
@@ -53,19 +52,19 @@ def plot_flow(
     game = load_stateless_game(flow.game)
     duration = _usual_duration(flow) if duration is None else number_in("duration", duration, "(0, inf)")
     initial = None if starts is None else join(start_policies(flow.game, starts))
-    times = np.linspace(0, duration, TIME_POINTS, dtype=np.float64)
     samples = join(start_policies(flow.game, _sample_starts(flow)))
 
     @functools.cache
-    def against_time() -> Floats:
-        return join(flow.trajectory(flow.layout.as_starts(samples if initial is None else initial), times))
+    def against_time() -> tuple[Floats, Floats]:
+        return sample_in_time(flow, samples if initial is None else initial, duration)
 
-    view = view_of(game, ax, times, against_time, player=player)
+    times = np.array([0, duration], np.float64)
+    view = view_of(game, ax, times, lambda: against_time()[1], player=player)
     has_arrows, entries = draw_backdrop(view, flow, initial, rest_points, nash, pareto)
     if initial is None and not has_arrows:
         initial = samples
     if initial is not None:
-        paths = against_time() if view.shows_time else trace(flow, initial, duration)
+        times, paths = against_time() if view.shows_time else (times, trace(flow, initial, duration))
         for index, path in enumerate(paths):
             view.path(times, path, color=style.colour(index), linewidth=1.3, gid="flow")
             if isinstance(view, SpaceView):

@@ -9,6 +9,7 @@ from faq_analysis.theory.mean_field import Model
 from faq_analysis.theory.vector_fields.base import VectorField
 from faq_analysis.theory.vector_fields.replicator import ReplicatorField
 from faq_env.support.arrays import Floats
+from faq_env.support.layout import join
 
 SPACING = 2e-3
 POINTS_PER_PASS = 500
@@ -36,18 +37,17 @@ def sample_in_time(
     flow: Model, starts: Floats, duration: float, start_time: float = 0.0
 ) -> tuple[Floats, Floats]:
     """Times, close together wherever a path is fast, and the policies (start, time, action) at them."""
-    field, end = flow.vector_field, start_time + duration
-    initial = field.to_coordinates(starts)
+    end = start_time + duration
     latest: dict[int, Floats] = {}
 
     def paths_at(times: Floats) -> Floats:
         if len(times) not in latest:
             latest.clear()
-            latest[len(times)] = field.to_policies(field.follow(initial, times, start_time, TOLERANCE))
+            latest[len(times)] = join(flow.trajectory(flow.layout.as_starts(starts), times, start_time))
         return latest[len(times)]
 
     # Without its knots, a short pulse could lie wholly between two times.
-    knots = [knot for knot in field.knots if start_time < knot < end]
+    knots = [knot for knot in flow.knots if start_time < knot < end]
     times = refined_steps(np.union1d(np.linspace(start_time, end, FIRST_TIMES), knots), paths_at)
     return times, paths_at(times)
 

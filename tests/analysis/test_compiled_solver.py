@@ -127,6 +127,6 @@ def test_actions_across_the_lanes_give_the_same_path_and_displacements(shape):
 
 
 def test_a_scheduled_path_has_no_long_chords():
-    flow = ReplicatorEntropy("matching_pennies", Schedule([0, 1000], [0.1, 0.2]))
-    (curve,) = trace(flow, np.array([[0.9, 0.1, 0.2, 0.8]]), 1000)
+    flow = ReplicatorEntropy("matching_pennies", Schedule([0, 20], [0.1, 0.2]))
+    (curve,) = trace(flow, np.array([[0.9, 0.1, 0.2, 0.8]]), 100)
     assert abs(np.diff(curve, axis=0)).max() < 0.006

@@ -58,7 +58,8 @@ class BoundRates:
     """
 
     def __init__(self, rates: Compiled | OnLanes, states: Floats, arguments: tuple[Any, ...]) -> None:
-        function, third = rates, 0.0
+        function = rates
+        third: Floats | float = 0.0  # The time, or scratch space.
         if isinstance(rates, OnLanes):
             function, third = rates.of_blocks, aligned_zeros(rates.count_rows(*arguments)[1] * WIDTH)
         # The record only points to these, so they must live as long as it does.

@@ -53,7 +53,7 @@ def _tableau() -> tuple[Floats, Floats]:
 
 
 STAGE_WEIGHTS, WITHIN_STEP = _tableau()
-ERROR_WEIGHTS = np.array([DOP853.E5, DOP853.E3])  # type: ignore[attr-defined]
+ERROR_WEIGHTS = np.array([DOP853.E5, DOP853.E3])
 
 
 @internal
