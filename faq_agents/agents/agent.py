@@ -10,7 +10,7 @@ from gymnasium.spaces import Discrete, Space
 from numpy.typing import ArrayLike
 
 from faq_agents.agents.crowds.crowd import Crowd
-from faq_agents.agents.loans import Loan, fresh_draws, overflow
+from faq_agents.agents.loans import Loan, drawn_index, fresh_draws
 from faq_agents.agents.q_table import QTable
 from faq_agents.rules.base import LearningRule, Slots, check_takes, rule_per_player
 from faq_agents.rules.q_family import Rule
@@ -125,19 +125,10 @@ class Agent:
         """An action drawn from the policy."""
         if self._repay:
             self._take_back()
-        table = self._table
-        table.weigh(self._state(observation) if self._states else 0)
+        state = self._state(observation) if self._states else 0
         if not self._draws:
             self._draws = fresh_draws(self._generator).tolist()
-        mark, below, action = self._draws.pop() * table.total, 0.0, self._first_action
-        for weight in table.weights:
-            below += weight
-            if mark < below:
-                return action
-            action += 1
-        if math.isfinite(below):  # Rounding left the probabilities' sum just under the draw.
-            return self._first_action + int(np.flatnonzero(table.weights)[-1])
-        raise overflow(self._rule)
+        return self._first_action + drawn_index(self._table, state, self._draws.pop(), self._rule)
 
     def update(
         self,
@@ -185,10 +176,22 @@ class Agent:
 
     def batched(self, agents: Sequence["Agent"]) -> Batch | None:
         """For a vector environment: what steps these copies of the agent at once, if anything can."""
-        for name in ("act", "update"):
-            if getattr(getattr(self, name), "__func__", None) is not getattr(Agent, name):
-                return None  # A crowd would not run the code that replaces ours.
-        return Crowd(agents, self._states, self._actions)
+        return Crowd(agents, self._states, self._actions) if self._keeps_our_methods() else None
+
+    def bare_table(self) -> Any:
+        """For `train`: its table, if `act` and `update` would only check their arguments and pass them on."""
+        self._take_back()
+        is_bare = not (self._states or self._scheduled or self.needs_action_rewards)
+        return self._table if is_bare and self._keeps_our_methods() else None
+
+    def take_draws(self, count: int) -> list[float]:
+        """The uniform numbers of the next `count` actions, for whoever plays on the `bare_table`."""
+        draws = [self._draws.pop() for _ in range(min(count, len(self._draws)))]
+        return draws + self._generator.random(count - len(draws)).tolist()
+
+    def count_steps(self, steps: int) -> None:
+        """Note updates that were made on the `bare_table`."""
+        self._steps += steps
 
     def lend(self, repay: Callable[[], Loan]) -> Loan:
         """Let a crowd play for the agent. Whatever is next asked of the agent, it first calls `repay`."""
@@ -206,6 +209,11 @@ class Agent:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self._rule!r}>"
+
+    def _keeps_our_methods(self) -> bool:
+        """Code that replaces `act` or `update` must be called, so then no shortcut may be taken."""
+        methods = getattr(self.act, "__func__", None), getattr(self.update, "__func__", None)
+        return methods == _OUR_METHODS
 
     def _take_back(self) -> None:
         if self._repay:
@@ -254,6 +262,9 @@ class Agent:
             allowed = f"{shape[1:]} or {shape}" if self._states else shape[1:]
             raise ValueError(f"{name} must be a number or have the shape {allowed}, not {table.shape}")
         return np.broadcast_to(table, shape)
+
+
+_OUR_METHODS = Agent.act, Agent.update
 
 
 def _states_of(space: Space[Any] | None) -> tuple[int, int]:

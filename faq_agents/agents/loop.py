@@ -1,14 +1,19 @@
-"""The plain PettingZoo loop."""
+"""The PettingZoo loop of `train`."""
 
 from typing import Any
 
 import numpy as np
 from pettingzoo import ParallelEnv
 
+from faq_agents.agents.agent import Agent
+from faq_agents.agents.loans import drawn_index
 from faq_agents.agents.preparation import Seated
 from faq_agents.recordings.checkpoint import Checkpoint, Counts, count_shape
+from faq_env.envs.parallel import MatrixGameEnv
 from faq_env.games.stochastic import StochasticGame
 from faq_env.support.arrays import Floats
+
+ROUNDS_AT_ONCE = 4096
 
 
 class Loop:
@@ -24,8 +29,44 @@ class Loop:
         if checkpoint is not None and checkpoint.states is not None:
             self._inner.game_state, self._inner.bookmark = checkpoint.states[0], checkpoint.episode
             self._latest = self._inner.observation_numbers()
+        # Our own environment, unwrapped, gives nothing that an agent needs to check.
+        is_plain = type(env) is MatrixGameEnv and not self._game.has_states
+        tables = [agent.bare_table() if isinstance(agent, Agent) else None for agent in seated]
+        self._tables: list[Any] = tables if is_plain and None not in tables else []
 
     def advance(self, rounds: int) -> None:
+        if not self._tables:
+            self._advance_agents(rounds)
+            return
+        for done in range(0, rounds, ROUNDS_AT_ONCE):
+            self._advance_tables(min(ROUNDS_AT_ONCE, rounds - done))
+
+    def _advance_tables(self, rounds: int) -> None:
+        """The same rounds as `_advance_agents` plays, without the agents' checks of their arguments."""
+        env, counts, following = self._env, self._counts, None if self._inner.one_shot else 0
+        agents: dict[str, Any] = dict(self._seats)
+        learners = list(zip(agents, self._tables, strict=True))
+        choosers = [
+            (name, table, agents[name].take_draws(rounds), agents[name].rule) for name, table in learners
+        ]
+        actions, played = {}, 0
+        try:
+            while played < rounds:
+                if not env.agents:
+                    env.reset()
+                for name, table, draws, rule in choosers:
+                    actions[name] = drawn_index(table, 0, draws[played], rule)
+                rewards = env.step(actions)[1]
+                if counts is not None:
+                    counts[tuple(actions.values())] += 1
+                for name, table in learners:
+                    table.learn(0, actions[name], rewards[name], following, None)
+                played += 1
+        finally:
+            for agent in agents.values():
+                agent.count_steps(played)
+
+    def _advance_agents(self, rounds: int) -> None:
         env, seats, latest, counts = self._env, self._seats, self._latest, self._counts
         full_feedback, counts_states = self._inner.full_feedback, isinstance(self._game, StochasticGame)
         for _ in range(rounds):

@@ -4,6 +4,7 @@ It is all in lists, because NumPy's cost per call is several times the arithmeti
 """
 
 import operator
+from math import exp
 from typing import Any
 
 import numpy as np
@@ -69,41 +70,67 @@ class QTable:
 
     def weigh(self, state: int) -> None:
         """Find the state's unnormalised policy, which `act` and the `update` after it share."""
+        if state == self._weighed_state:
+            return
         values, weights, total = self._q[state], self.weights, 0.0
         best = values[0]
         for value in values:
             if value > best:
                 best = value
-        ties = 0 if self._epsilon is None else values.count(best)
-        for index in self._indices:
-            value = values[index]
-            if ties:
-                weight = greedy_weight(value == best, ties, len(values), self._epsilon)
-            else:
-                weight = 1.0 if value == best else boltzmann_weight(value, best, self._coldness)
-            weights[index] = weight
-            total += weight
+        if self._epsilon is None:
+            coldness = self._coldness
+            for index in self._indices:
+                value = values[index]
+                # This is boltzmann_weight, whose call would cost more than its arithmetic.
+                weights[index] = weight = 1.0 if value == best else exp((value - best) * coldness)
+                total += weight
+        else:
+            ties = values.count(best)
+            lesser = greedy_weight(False, ties, len(values), self._epsilon)
+            greatest = greedy_weight(True, ties, len(values), self._epsilon)
+            for index in self._indices:
+                weights[index] = weight = greatest if values[index] == best else lesser
+                total += weight
         self.total, self._best, self._weighed_state = total, best, state
 
     def learn(
         self, state: int, index: int, reward: float, next_state: int | None, hindsight: Hindsight
     ) -> None:
-        if self._learns_one_at_once:
-            looks_here = self._looks_to_best and next_state == state == self._weighed_state
-            self._move(state, index, reward, self._best if looks_here else self._value(next_state))
+        if self._learns_one_at_once and next_state == state == self._weighed_state and self._looks_to_best:
+            # The usual step, in which `_move` is written out and the weights are kept if they can be.
+            arguments, values, best = self._step_arguments, self._q[state], self._best
+            arguments[0], value = self.weights[index] / self.total or LEAST_PROBABILITY, values[index]
+            values[index] = moved = value + q_change(
+                value, self._step_size(*arguments), reward, self._gamma, best
+            )
+            if moved == value:
+                return
+            if value < best and moved < best:
+                self._reweigh(index, moved)
+                return
+        elif self._learns_one_at_once:
+            self._move(state, index, reward, self._value(next_state))
         elif self._rule.leniency > 1:
             self._collect(state, index, (reward, next_state))
         else:
             outcomes = {index: (reward, next_state)}
             if hindsight is not None:
                 outcomes = dict(enumerate(zip(hindsight[0].tolist(), hindsight[1], strict=True)))
-            values = {following: self._value(following) for _, following in outcomes.values()}
+            ahead = {following: self._value(following) for _, following in outcomes.values()}
             learn = self._move if self._rule.batch == 1 else self._add_to_batch
             for action, (earned, following) in outcomes.items():
-                learn(state, action, earned, values[following])
+                learn(state, action, earned, ahead[following])
             if self._rule.batch > 1:
                 self._count_round_of_batch()
         self._weighed_state = -1
+
+    def _reweigh(self, index: int, value: float) -> None:
+        """A value has moved, but stayed below the best, so no other weight changes."""
+        if self._epsilon is None:
+            self.weights[index], total = boltzmann_weight(value, self._best, self._coldness), 0.0
+            for weight in self.weights:  # From Python 3.12, `sum` rounds otherwise.
+                total += weight
+            self.total = total
 
     def _move(self, state: int, index: int, reward: float, next_value: float) -> None:
         """The policy stays that of the last `weigh` while a state's values are moved one by one."""

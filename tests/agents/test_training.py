@@ -7,8 +7,11 @@ from scipy.stats import ks_2samp
 import faq_env
 from faq_agents import (
     FAQ,
+    Agent,
     AllActions,
     FAQAgent,
+    Hedge,
+    PolicyGradient,
     QLearning,
     Recorder,
     Recording,
@@ -186,3 +189,35 @@ def test_a_recording_from_arrays_of_any_depth():
         assert (made.starts, made.runs, made.steps.tolist()) == (*sizes, [0, 5, 10])
     with pytest.raises(ValueError, match=r"policies\[0\] must have the shape .* ends in \(2, 2\)"):
         Recording.from_arrays(whole.game, [0, 5], whole.policies)
+
+
+class Checked(Agent):
+    """Its own `act` makes `train` call it every round, and it weighs its actions afresh each time."""
+
+    def act(self, observation=None):
+        self.rule = self.rule
+        return super().act(observation)
+
+
+@pytest.mark.parametrize("one_shot", [False, True])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        FAQ(alpha=0.5, beta=0.2, temperature=2),
+        FAQ(alpha=0.5, beta=0.2, epsilon=0.5),
+        FAQ(alpha=0.1, beta=0.2, batch=3),
+        QLearning(alpha=1, gamma=0),
+        Hedge(),
+        PolicyGradient(),
+    ],
+)
+def test_the_shortcuts_of_train_change_no_bit(rule, one_shot, monkeypatch):
+    monkeypatch.setattr("faq_agents.agents.loop.ROUNDS_AT_ONCE", 64)
+    results = []
+    for kind in (Agent, Checked):
+        env = faq_env.parallel_env(game_of_shape((5, 3)), 7, one_shot, rule.needs_action_rewards)
+        agents = {name: kind(rule, env.action_space(name)) for name in env.possible_agents}
+        recording = train(env, agents, steps=300, records=3, seed=1, count_play=True)
+        afterwards = [(agent.steps, [agent.act() for _ in range(20)]) for agent in agents.values()]
+        results.append((recording.policies, recording.play_counts, afterwards))
+    np.testing.assert_equal(*results)
