@@ -39,9 +39,11 @@ def typed_settings(context: Context, settings: Mapping[str, Any]) -> dict[str, A
 
 
 def parse_memory(text: str | None) -> Any:
+    """One number, or one each with commas between or, as a sweep's table writes them, colons."""
     if text is None:
         return None
-    return [_number_or_text(entry) for entry in text.split(",")] if "," in text else _number_or_text(text)
+    each = [_number_or_text(entry) for entry in text.replace(":", ",").split(",")]
+    return each if len(each) > 1 else each[0]
 
 
 def parse_settings(given: Mapping[str, Any], game: AnyGame | None = None) -> dict[str, Any]:

@@ -116,7 +116,7 @@ def test_a_learner_against_a_fixed_strategy():
 
 
 def test_starts_and_q_values_for_each_observation():
-    line = f"run prisoners_dilemma --memory 1,0 {GREEDY} --steps 0"
+    line = f"run prisoners_dilemma --memory 1:0 {GREEDY} --steps 0"
     assert faq(f"{line} --q-init 1,2/3,4/5,6/7,8:9,0 --q-init 2,1:0,9 --out a") == 0
     first, second = (values[:, 0, 0].tolist() for values in Recording.load("a/recording.npz").q_values)
     assert first == [[[1, 2], [3, 4], [5, 6], [7, 8]], [[2, 1]] * 4]
