@@ -72,7 +72,7 @@ class Agent:
         self._take_back()
         (rule,) = rule_per_player([rule], 1)
         check_takes(rule, self._states)
-        present = vars(self).get("_rule", rule)
+        present = getattr(self, "_rule", rule)
         if not (isinstance(rule, Rule) and isinstance(present, Rule)) and rule.slots != present.slots:
             raise ValueError(f"an agent of {present} has not the slots that {rule} needs")
         self._table.follow(rule, self._steps)
