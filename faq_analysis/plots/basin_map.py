@@ -11,9 +11,10 @@ from faq_analysis.measures.greedy_starts import start_places
 from faq_analysis.measures.outcomes.tally import Outcomes
 from faq_analysis.plots.canvas import style
 from faq_analysis.plots.canvas.grids import add_legend
-from faq_analysis.plots.canvas.square import draw_arrows, square_axes
+from faq_analysis.plots.canvas.spaces.square import draw_arrows, square_axes
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.implied import implied_flow
+from faq_env.games.any_game import AnyGame
 from faq_env.support.arrays import Floats, Indices, PerPlayer
 
 OPACITY = 0.3
@@ -28,24 +29,19 @@ def plot_basins(basins: Basins | Outcomes, ax: Axes | None = None, *, legend: bo
     It takes what `basins` or `outcomes` returns. A start whose runs part gets a blend of their colours.
     """
     if isinstance(basins, Outcomes):
-        game, starts, shares = (
-            basins.recording.game,
-            start_places(basins.recording),
-            basins.table.share.to_numpy(),
-        )
+        game, shares = _with_map(basins.recording.game), basins.table.share.to_numpy()
+        starts = start_places(basins.recording)
         flow, ends = implied_flow(game, basins.recording.rules), basins.policies
     elif isinstance(basins, Basins):
         model, starts, shares = basins.flow, basins.starts, basins.shares
         # A mean field has no arrows over policies.
-        game, flow = model.game, model if isinstance(model, Flow) else None
+        game, flow = _with_map(model.game), model if isinstance(model, Flow) else None
         ends = tuple(
             np.reshape([point.policies[player] for point in basins.attractors], (-1, actions))
             for player, actions in enumerate(game.shape)
         )
     else:
         raise TypeError(f"basins must be what basins() or outcomes() returns, not {basins!r}")
-    if game.policy_shapes != ((2,), (2,)):
-        raise ValueError(f"only a 2×2 game without states has a map of its basins, not {game!r}")
 
     own_figure, ax = ax is None, square_axes(game, ax)
     limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
@@ -74,6 +70,12 @@ def plot_basins(basins: Basins | Outcomes, ax: Axes | None = None, *, legend: bo
     if legend:
         add_legend([ax], entries, own_figure)
     return ax
+
+
+def _with_map(game: AnyGame) -> AnyGame:
+    if game.policy_shapes != ((2,), (2,)):
+        raise ValueError(f"only a 2×2 game without states has a map of its basins, not {game!r}")
+    return game
 
 
 def _on_square(policies: PerPlayer) -> Floats:

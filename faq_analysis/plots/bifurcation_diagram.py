@@ -29,16 +29,26 @@ LESSER: dict[str, Any] = {"linewidth": 0.8, "alpha": 0.6}
 
 
 def plot_bifurcation(
-    diagram: Bifurcation, ax: Axes | None = None, *, player: int = 0, action: int = 0
+    diagram: Bifurcation, ax: Axes | None = None, *, player: int = 0, action: int = 0, observation: int = 0
 ) -> Axes:
-    """Draw one action's probability on every branch, by stability, and mark the critical points."""
+    """Draw one action's probability on every branch, by stability, and mark the critical points.
+
+    With states, it is the probability in that `observation`.
+    """
     game = _checked(diagram).game
     player = discrete_index("player", player, game.players)
     action = discrete_index("action", action, game.shape[player])
-    curves = [branch.policies[player][:, action] for branch in diagram.branches]
-    ax = _plot(diagram, ax, curves, [point.policies[player][action] for point in diagram.critical_points])
+    observation = discrete_index("observation", observation, game.observation_counts[player])
+    place = (..., observation, action) if game.has_states else (..., action)
+    curves = [branch.policies[player][place] for branch in diagram.branches]
+    ax = _plot(
+        diagram, ax, curves, [float(point.policies[player][place]) for point in diagram.critical_points]
+    )
+    name = game.actions[player][action]
+    if game.has_states:
+        name += f" | {game.observation_labels(player)[observation]}"
     room = 0.85 * text.room_of(ax)[1]
-    ax.set(ylim=(-0.02, 1.02), ylabel=text.probability_label(player, game.actions[player][action], room))
+    ax.set(ylim=(-0.02, 1.02), ylabel=text.probability_label(player, name, room))
     return ax
 
 

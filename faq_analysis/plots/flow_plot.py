@@ -14,17 +14,18 @@ from faq_analysis.nash.equilibria import Equilibria
 from faq_analysis.plots.basin_map import plot_basins
 from faq_analysis.plots.bifurcation_diagram import plot_bifurcation
 from faq_analysis.plots.canvas import style
+from faq_analysis.plots.canvas.base_view import Times, View
 from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, as_drawn
 from faq_analysis.plots.canvas.marks import mark_rest_points, mark_solutions
-from faq_analysis.plots.canvas.views import SpaceView, Times, View, view_of
+from faq_analysis.plots.canvas.observations import Observations
+from faq_analysis.plots.canvas.views import SpaceView, view_of
 from faq_analysis.rest_points.points import IncompleteWarning
 from faq_analysis.theory.curves import sample_in_time, trace
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.mean_field import Model, checked_model
-from faq_env.formats.loading import load_stateless_game
+from faq_analysis.theory.states.layout import joined
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import number_in
-from faq_env.support.layout import join
 
 SAMPLE_PATHS = STARTS_PER_SIDE = 4
 
@@ -40,6 +41,7 @@ def plot_flow(
     nash: bool | Equilibria = False,
     pareto: bool = False,
     player: int | None = None,
+    observations: Observations = None,
     legend: bool = True,
 ) -> Drawn:
     """Draw the flow's arrows and rest points, and its paths from `starts` over the time `duration`.
@@ -49,17 +51,16 @@ def plot_flow(
     A `MeanField` has no arrows, as a policy does not settle where it goes next. Its paths begin at `q_level`.
     """
     flow = checked_model(flow, q_level)
-    game = load_stateless_game(flow.game)
     duration = _usual_duration(flow) if duration is None else number_in("duration", duration, "(0, inf)")
-    initial = None if starts is None else join(start_policies(flow.game, starts))
-    samples = join(start_policies(flow.game, _sample_starts(flow)))
+    initial = None if starts is None else joined(flow.game, start_policies(flow.game, starts))
+    samples = joined(flow.game, start_policies(flow.game, _sample_starts(flow)))
 
     @functools.cache
     def against_time() -> tuple[Floats, Floats]:
         return sample_in_time(flow, samples if initial is None else initial, duration)
 
     times = np.array([0, duration], np.float64)
-    view = view_of(game, ax, times, lambda: against_time()[1], player=player)
+    view = view_of(flow.game, ax, times, lambda: against_time()[1], player=player, observations=observations)
     has_arrows, entries = draw_backdrop(view, flow, initial, rest_points, nash, pareto)
     if initial is None and not has_arrows:
         initial = samples
@@ -70,7 +71,8 @@ def plot_flow(
             if isinstance(view, SpaceView):
                 view.mark(path[0], color=style.colour(index), gid="start", **style.START)
     if view.shows_time:
-        view.axes[-1].set_xlabel("time")
+        for panel in view.axes:
+            panel.set_xlabel(panel.get_xlabel() and "time")
     if legend:
         add_legend(view.axes, entries, own_figure=ax is None)
     return as_drawn(view.axes)
@@ -85,6 +87,10 @@ def draw_backdrop(
     pareto: bool = False,
 ) -> tuple[bool, list[Line2D]]:
     """Draw the arrows and marks that the view can show. It returns whether there are arrows, and a legend."""
+    if view.game.states > 1 and (isinstance(nash, Equilibria) or nash or pareto):
+        raise ValueError(
+            f"nash and pareto mark the joint actions of a game without states, not {view.game!r}"
+        )
     if not isinstance(view, SpaceView):
         return False, []
     has_arrows, entries = isinstance(flow, Flow) and view.arrows(flow, starts), []
@@ -98,12 +104,14 @@ def draw_backdrop(
 def flow_paths(view: View, flow: Model, starts: Floats, times: Times) -> list[Floats]:
     """Each start's path: at `times` for a view that shows time, and otherwise evenly along its length."""
     if view.shows_time:
-        return list(join(flow.trajectory(flow.layout.as_starts(starts), times, start_time=times[0])))
+        return list(
+            joined(flow.game, flow.trajectory(flow.layout.as_starts(starts), times, start_time=times[0]))
+        )
     return trace(flow, starts, float(np.ptp(times)), start_time=times[0])
 
 
 def _sample_starts(flow: Model) -> Starts:
-    if flow.game.shape == (2, 2) and not isinstance(flow, Flow):
+    if flow.game.policy_shapes == ((2,), (2,)) and not isinstance(flow, Flow):
         return grid_starts(flow.game, STARTS_PER_SIDE)
     return random_starts(flow.game, SAMPLE_PATHS, seed=0)
 

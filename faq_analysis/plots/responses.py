@@ -14,8 +14,6 @@ from faq_analysis.plots.canvas.grids import Target, add_legend, make_axes
 
 MARKERS = "os^Dv"
 MOST_MARKED_PERIODS = 40
-# What the actions of the catalogue's markets are, by the end of the game's name.
-QUANTITIES = {"bertrand": "price", "cournot": "quantity", "auction": "bid"}
 
 
 def plot_impulse_response(
@@ -71,7 +69,7 @@ def _draw_benchmark(ax: Axes, values: Any, colours: list[Any], name: str, dashes
 
 def _quantity(ax: Axes, game: Any) -> str:
     if game.action_values:
-        return QUANTITIES.get(game.name.rpartition("_")[2], "action's value")
+        return text.value_name(game)
     if set(game.shape) == {2} and len(set(game.actions)) == 1:
         return text.label(game.actions[0][1], text.room_of(ax)[1], "share of {}")
     return "action's number"

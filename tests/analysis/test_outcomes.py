@@ -193,3 +193,8 @@ def test_what_cannot_be_judged_says_so():
     with pytest.raises(ValueError, match="tolerance"):
         outcomes(simulate(game, FAQ(), steps=10), tolerance=0)
     assert "at least 3 records" in repr(outcomes(simulate(game, FAQ(), steps=10, records=2)))
+
+
+@pytest.mark.parametrize(("alpha", "steps"), [(1e-5, 30_000), (3e-4, 30_000), (1e-3, 3000)])
+def test_runs_that_wander_off_a_neutral_centre_have_not_settled(alpha, steps):
+    assert outcomes(simulate("matching_pennies", Hedge(alpha), steps=steps, runs=100, seed=0)).unsettled > 0.9

@@ -20,6 +20,7 @@ from faq_analysis.measures.estimation.unknowns import (
 )
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.implied import implied_flow
+from faq_env.formats.loading import load_stateless_game
 from faq_env.support.arrays import Floats
 
 # A parameter whose standard error is more than this share of it counts as unknown.
@@ -64,7 +65,7 @@ def make_estimate(
 ) -> Estimate:
     """`estimate_flow`, for a caller that reports the doubts itself."""
     _check_data(recording, LEAST_RECORDS if temperature is None else 2)
-    game, track = recording.game, Track.of(recording)
+    game, track = load_stateless_game(recording.game), Track.of(recording)
     if leniency is None:
         leniency = recorded_leniency(recording)
     if temperature is not None:

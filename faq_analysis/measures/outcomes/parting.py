@@ -5,26 +5,29 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from faq_agents import Recording
 from faq_analysis.dynamics.attraction import UNSETTLED
+from faq_analysis.measures.outcomes.places import places_of
 from faq_analysis.measures.outcomes.stretches import Stretches
-from faq_analysis.measures.outcomes.tally import FEWEST_RECORDS, outcomes
+from faq_analysis.measures.outcomes.tally import FEWEST_RECORDS, labelled_ends
 from faq_env.support.arrays import Floats, Indices
-from faq_env.support.layout import join
 
 # Unsettled runs have parted where no run lies in a gap of probability this wide.
 GAP = 0.2
 # Runs in more groups than this are scattered, not parted.
 MOST_GROUPS = 6
 MOST_CELLS = 2000
+# With more, runs are drawn as a mean over observations, in which outcomes look alike.
+MOST_STATES = 16
 
 
 def parted_runs(recording: Recording) -> list[list[Indices]]:
     """For each start, the runs of each outcome, and then those that are unsettled and far from any."""
     kept = recording.policies[0].shape[1]
-    if kept == 1:
+    if kept == 1 or recording.game.states > MOST_STATES:
         return [[np.arange(kept)]] * recording.starts
     late = Stretches.of(recording.steps).tenth if len(recording.steps) >= FEWEST_RECORDS else [-1]
-    paths = join([policy[:, :, late] for policy in recording.policies])
-    return [_groups(*start) for start in zip(outcomes(recording).labels, paths, strict=True)]
+    paths = places_of(recording).paths(np.arange(recording.starts * kept), np.array(late))
+    by_start = paths.reshape(recording.starts, kept, *paths.shape[1:])
+    return [_groups(*start) for start in zip(labelled_ends(recording)[0], by_start, strict=True)]
 
 
 def _groups(labels: Indices, paths: Floats) -> list[Indices]:

@@ -3,9 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from faq_agents import Recording, Rule
+from faq_agents.rules.schedules import value_at
 from faq_analysis.equations.rewards import ExpectedRewards
 from faq_analysis.equilibria.pareto import pareto_optimal
 from faq_analysis.listing import counted, numbers_cell, report
+from faq_analysis.theory.states.evaluation import evaluate
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.layout import join
@@ -15,6 +18,8 @@ from faq_env.support.text import printable
 EXPLORED = 0.25
 ROUNDING = 1e-9
 MOST_PRINTED = 12
+# For a player whose discount the recording does not give.
+USUAL_GAMMA = 0.9
 
 
 def action_rewards(expected: ExpectedRewards, policies: PerPlayer) -> PerPlayer:
@@ -28,6 +33,25 @@ def rewards_and_regret(game: Game, policies: PerPlayer) -> tuple[Floats, Floats]
     rewards = np.array([(policy * values).sum(axis=1) for policy, values in zip(policies, each, strict=True)])
     best = np.array([values.max(axis=1) for values in each])
     return rewards, np.maximum(best - rewards, 0).max(axis=0)
+
+
+def values_with_states(
+    recording: Recording, policies: PerPlayer, visits: Floats, rarest: float
+) -> tuple[Floats, Floats]:
+    """As `rewards_and_regret`, from states drawn by each point's `visits`.
+
+    An action that is less likely than `rarest` counts as never taken: it must not decide where play ends up.
+    """
+    game, last = recording.game, recording.steps[-1]
+    rules = recording.rules or [None] * game.players
+    gammas = [value_at(rule.gamma, last) if isinstance(rule, Rule) else USUAL_GAMMA for rule in rules]
+    rewards, regret = np.empty((game.players, len(visits))), np.empty(len(visits))
+    for point, initial in enumerate(visits):
+        tables = [np.where(policy[point] < rarest, 0, policy[point]) for policy in policies]
+        tables = [table / table.sum(axis=1, keepdims=True) for table in tables]
+        value = evaluate(game.replace(initial=initial), tables, gammas)
+        rewards[:, point], regret[point] = value.rewards, value.regret.max()
+    return rewards, regret
 
 
 def is_pareto_optimal(game: Game, policies: PerPlayer) -> NDArray[np.bool_]:

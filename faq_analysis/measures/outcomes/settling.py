@@ -1,5 +1,6 @@
 """Which runs have settled, and which of them together. docs/outcomes.md gives the tests in words."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,8 @@ from scipy.spatial import KDTree
 
 from faq_agents import Recording
 from faq_analysis.dynamics.attraction import UNSETTLED
-from faq_analysis.equations.rewards import ExpectedRewards
-from faq_analysis.measures.outcomes.payoffs import action_rewards
+from faq_analysis.measures.actual_play import per_action
+from faq_analysis.measures.outcomes.places import places_of
 from faq_analysis.measures.outcomes.stretches import (
     STANDARD_ERRORS,
     Flags,
@@ -16,6 +17,7 @@ from faq_analysis.measures.outcomes.stretches import (
     looks_like_noise,
     size_of,
     speed_beyond_noise,
+    spreads_out,
     travel_ahead,
     travel_unslowed,
 )
@@ -30,14 +32,12 @@ STILL, DRIFT, WIDEST_NOISE, PLAY_GAP = 0.2, 1.0, 2.0, 2.0
 TRIPS = 0.1
 # A run belongs to an outcome within this many times the outcome's noise.
 NOISE_WIDTHS = 2.5
-# A better reply tempts a player if it gains this share of the range of its payoffs.
-TEMPTING = 0.02
 # So many of an outcome's runs are enough to judge it.
 MOST_WITNESSES = 1000
 
 
 class Rests(NamedTuple):
-    """For each run: its late mean policies, its noise around them, and whether it may have settled there."""
+    """For each run: its late mean place, its noise around it, and whether it may have settled there."""
 
     places: Floats
     noise: Floats
@@ -47,22 +47,37 @@ class Rests(NamedTuple):
 
 
 class Settling:
-    """The tests, for one recording of at least three records. Runs are numbered start by start."""
+    """The tests, for one recording. Runs are numbered start by start."""
 
     def __init__(self, recording: Recording, tolerance: float) -> None:
         self._recording, self._tolerance = recording, tolerance
-        self._layout, self._stretches = Layout(recording.game.shape), Stretches.of(recording.steps)
-        self._expected = ExpectedRewards(recording.game, [1] * recording.game.players)
+        self._places = places_of(recording)
+        self._layout, self._paths = self._places.layout, self._places.paths
         self._runs = np.arange(recording.starts * recording.runs)
 
+    @cached_property
+    def _stretches(self) -> Stretches:
+        return Stretches.of(self._recording.steps)
+
+    def stops(self) -> tuple[Indices, Floats]:
+        """As `ends`, for runs that stop once they are stable: those that did have settled, and no others."""
+        last = self._paths(self._runs, np.array([-1]))[:, 0]
+        labels, centres = np.full(len(last), UNSETTLED), []
+        for label, group in enumerate(
+            self._groups(last, np.zeros(len(last)), self._recording.converged.ravel())
+        ):
+            labels[group] = label
+            centres.append(last[group].mean(axis=0))
+        return labels, np.reshape(centres, (-1, self._layout.size))
+
     def ends(self) -> tuple[Indices, Floats]:
-        """Each run's outcome or −1, and each outcome's joint policy."""
+        """Each run's outcome or −1, and each outcome's place. It takes at least three records."""
         each = (self._rests(runs) for runs in self._batches(self._runs))
         rests = Rests(*map(np.concatenate, zip(*each, strict=True)))
         labels = np.full(len(self._runs), UNSETTLED)
         places: list[Floats] = []
         widths = []
-        for group in self._groups(rests):
+        for group in self._groups(rests.places, rests.noise, rests.is_candidate):
             if (settled := self._settled_among(group, rests)).size:
                 labels[settled] = len(places)
                 places.append(rests.places[settled].mean(axis=0))
@@ -76,10 +91,6 @@ class Settling:
         numbers = len(runs) * len(self._stretches.half) * self._layout.size
         return np.array_split(runs, min(-(-numbers // NUMBERS_AT_ONCE), len(runs)))
 
-    def _paths(self, runs: Indices, records: Indices) -> Floats:
-        start, run = np.divmod(runs[:, None], self._recording.runs)
-        return join([policy[start, run, records] for policy in self._recording.policies])
-
     def _rests(self, runs: Indices) -> Rests:
         whole, half, quarter = (
             self._paths(runs, records)
@@ -90,7 +101,7 @@ class Settling:
             size_of(self._layout, paths - middle) <= STILL * self._tolerance for paths in (quarter, half)
         )
         # Where a better reply exists, a learner may only be pausing, as fictitious play does in a cycle.
-        is_tempted = self._is_tempted(quarter[:, -1])
+        is_tempted = self._places.is_tempted(quarter[:, -1])
         is_still = _holds(near) & (_holds(near_for_long) | ~is_tempted)
 
         held = np.einsum("rka,rk->ra", quarter, near / np.maximum(near.sum(axis=1, keepdims=True), 1))
@@ -101,17 +112,6 @@ class Settling:
         is_drifting = self._drifts(whole, quarter)
         is_candidate = (is_still | is_noisy) & ~is_drifting & self._play_agrees(runs, places)
         return Rests(places, noise, is_still, is_drifting, is_candidate)
-
-    def _is_tempted(self, policies: Floats) -> Flags:
-        """Whether some player's likeliest action is clearly not its best."""
-        game, each = self._recording.game, self._layout.split(policies)
-        tempted = np.zeros(len(policies), bool)
-        for policy, rewards, payoffs in zip(
-            each, action_rewards(self._expected, each), game.payoffs, strict=True
-        ):
-            usual = rewards[np.arange(len(policy)), policy.argmax(axis=1)]
-            tempted |= rewards.max(axis=1) - usual > TEMPTING * np.ptp(payoffs)
-        return tempted
 
     def _shifts(self, half: Floats) -> Flags:
         steps = self._recording.steps
@@ -125,7 +125,9 @@ class Settling:
         unslowed = travel_unslowed(self._layout, whole, steps[self._stretches.whole])
         # At a pure equilibrium, probabilities that are all but zero may grow for ever and not matter.
         is_pure = size_of(self._layout, last - last.round()) <= STILL * self._tolerance
-        return (np.maximum(ahead, unslowed) > DRIFT * self._tolerance) & (~is_pure | self._is_tempted(last))
+        return (np.maximum(ahead, unslowed) > DRIFT * self._tolerance) & (
+            ~is_pure | self._places.is_tempted(last)
+        )
 
     def _play_agrees(self, runs: Indices, places: Floats, records: Indices | None = None) -> Flags:
         """Counts of play, where there are any, reveal what happened between the records."""
@@ -134,22 +136,20 @@ class Settling:
         start, run = np.divmod(runs, self._recording.runs)
         first = (self._stretches.quarter if records is None else records)[0]
         joint = counts[start, run, -1] - counts[start, run, first]
-        axes = range(1, joint.ndim)
-        played = join([joint.sum(axis=tuple(axis for axis in axes if axis != kept)) for kept in axes])
+        played = join(per_action(joint, self._recording.game))
+        layout, shares = Layout(self._recording.game.shape), self._places.action_shares(places)
         rounds = joint.reshape(len(runs), -1).sum(axis=1)
         counted = np.maximum(rounds, 1)
-        chance = STANDARD_ERRORS * size_of(
-            self._layout, np.sqrt(abs(places * (1 - places)) / counted[:, None])
-        )
-        gap = size_of(self._layout, played / counted[:, None] - places)
+        chance = STANDARD_ERRORS * size_of(layout, np.sqrt(abs(shares * (1 - shares)) / counted[:, None]))
+        gap = size_of(layout, played / counted[:, None] - shares)
         return (rounds == 0) | (gap <= PLAY_GAP * self._tolerance + chance)
 
-    def _groups(self, rests: Rests) -> list[Indices]:
+    def _groups(self, places: Floats, noise: Floats, is_candidate: Flags) -> list[Indices]:
         """The candidates around each crowded place. Groups do not chain, so a continuum gives many."""
-        runs = np.flatnonzero(rests.is_candidate)
+        runs = np.flatnonzero(is_candidate)
         if not runs.size:
             return []
-        places, reaches = rests.places[runs], self._tolerance + rests.noise[runs]
+        places, reaches = places[runs], self._tolerance + noise[runs]
         # The sum of random multiples names a cell with one number, which sorts far quicker than a row.
         cells = np.round(places / self._tolerance) @ np.random.default_rng(0).random(self._layout.size)
         _, cell, crowds = np.unique(cells.round(9), return_inverse=True, return_counts=True)
@@ -169,7 +169,7 @@ class Settling:
         return groups
 
     def _settled_among(self, group: Indices, rests: Rests) -> Indices:
-        """Together, runs show a drift or a cycle that the noise of each would hide."""
+        """Together, runs show a drift, a cycle or a random walk that the noise of each would hide."""
         still, noisy = group[rests.is_still[group]], group[~rests.is_still[group]]
         if noisy.size:
             usual = float(np.median(rests.noise[noisy]))
@@ -187,9 +187,16 @@ class Settling:
                 self._paths(_witnesses(settled), records).mean(axis=0, keepdims=True)
                 for records in (self._stretches.whole, self._stretches.quarter)
             )
-            if self._drifts(whole, quarter)[0]:
+            if self._drifts(whole, quarter)[0] or self._wanders(settled, rests):
                 return settled[:0]
         return settled
+
+    def _wanders(self, settled: Indices, rests: Rests) -> bool:
+        """Judged by all the runs around the place, as those that passed the tests moved least."""
+        distances = size_of(self._layout, rests.places - rests.places[settled].mean(axis=0))
+        is_around = (distances <= 2 * self._tolerance) & (rests.noise <= 2 * WIDEST_NOISE * self._tolerance)
+        around, records = np.union1d(settled, np.flatnonzero(is_around)), self._stretches.whole
+        return spreads_out(self._paths(_witnesses(around), records), self._recording.steps[records])
 
     def _with_traffic(self, labels: Indices, centres: Floats, widths: Floats, is_drifting: Flags) -> Indices:
         """A place that most visitors only pass is no outcome. Any other takes in late arrivals."""

@@ -24,6 +24,8 @@ SLOWED = 1 / 3
 # A sine wave has 1.5, a steady drift 1.8 and Gaussian noise 3.
 LEAST_KURTOSIS_OF_NOISE, LEAST_KURTOSIS_OF_CROWD = 1.9, 2.4
 BLOCKS = 6
+# From a run's second quarter to its last, a random walk's variance grows 7/3 times, and that of noise stays.
+MOST_GROWTH_OF_NOISE = 1.5
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,28 @@ def looks_like_noise(offsets: Floats, is_faint: bool) -> bool:
     return _kurtosis(alike) > LEAST_KURTOSIS_OF_NOISE or (
         is_faint and _kurtosis(squares) > LEAST_KURTOSIS_OF_CROWD
     )
+
+
+def spreads_out(paths: Floats, steps: Steps) -> bool:
+    """Whether the runs have moved apart, and still do. Where nothing pulls back, noise adds up."""
+    shares = (steps - steps[0]) / np.ptp(steps)
+    last, squares = shares >= 3 / 4, ((paths - np.median(paths, axis=0)) ** 2).sum(axis=-1)
+
+    def has_grown_since(stretch: Flags, errors: float) -> bool:
+        # Each run's own ratio, so that neither a few wide runs nor the scale decide.
+        before, after = (squares[:, each].mean(axis=1) + ROUNDING**2 for each in (stretch, last))
+        growth = np.log(after / before)
+        error = growth.std(ddof=1) / np.sqrt(len(growth))
+        return bool(growth.mean() > max(np.log(MOST_GROWTH_OF_NOISE), errors * error))
+
+    first, second = (shares > 0) & (shares <= 1 / 4), (shares > 1 / 4) & (shares <= 1 / 2)
+    if not (first.any() and second.any()):
+        return False
+    # Noise also grows as runs move together to where there is more of it. That is for the tests of drift.
+    moves = paths[:, last].mean(axis=1) - paths[:, second].mean(axis=1)
+    if (abs(moves.mean(axis=0)) > STANDARD_ERRORS * moves.std(axis=0, ddof=1) / np.sqrt(len(moves))).any():
+        return False
+    return has_grown_since(first, STANDARD_ERRORS) and has_grown_since(second, STANDARD_ERRORS / 2)
 
 
 def _kurtosis(squares: Floats) -> float:

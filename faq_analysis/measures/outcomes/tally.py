@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,19 @@ from scipy.spatial import KDTree
 from faq_agents import Recording
 from faq_agents.recordings.recording import checked_recording
 from faq_analysis.dynamics.attraction import UNSETTLED
-from faq_analysis.listing import counted, in_order, player_headings, policy_cells, report
-from faq_analysis.measures.outcomes.payoffs import MOST_PRINTED, is_pareto_optimal, rewards_and_regret
+from faq_analysis.listing import MOST_OBSERVATIONS, counted, in_order, player_headings, policy_cells, report
+from faq_analysis.measures.one_state import as_plain
+from faq_analysis.measures.outcomes.naming import strategy_names
+from faq_analysis.measures.outcomes.payoffs import (
+    MOST_PRINTED,
+    is_pareto_optimal,
+    rewards_and_regret,
+    values_with_states,
+)
+from faq_analysis.measures.outcomes.places import Visits
 from faq_analysis.measures.outcomes.settling import Settling
 from faq_analysis.measures.outcomes.stretches import WANTED_RECORDS, Stretches
+from faq_analysis.theory.states.layout import layout_of
 from faq_env.support.arrays import Floats, Indices, PerPlayer
 from faq_env.support.checks import number_in
 from faq_env.support.layout import Layout
@@ -29,11 +39,16 @@ class Outcomes:
 
     `table` has a row per outcome: share, share_error, reward_0, …, regret and pareto_optimal. `policies[p]`
     is (outcome, action). `labels` is (start, run), and holds each run's row, or −1 if it has not settled.
+
+    With states, the policies have an observation axis, strategy_0, … name them, and there is no
+    pareto_optimal. `play[p]`, shaped like `policies[p]`, is each action's share of the rounds: with states,
+    that of each pair of an observation and an action.
     """
 
     recording: Recording
     table: pd.DataFrame
     policies: PerPlayer
+    play: PerPlayer
     labels: Indices
     notes: tuple[str, ...]
 
@@ -50,39 +65,68 @@ class Outcomes:
         start, _, counts = _counts(self.labels)
         runs, commonest = self.labels.shape[1], np.zeros(len(self.labels))
         np.maximum.at(commonest, start, counts)
+        optimal = self.table.get("pareto_optimal")
         columns = (
             (self.labels != UNSETTLED).mean(axis=1),
             np.bincount(start, minlength=len(self.labels)),
             commonest / runs,
-            np.append(self.table.pareto_optimal, False)[self.labels].mean(axis=1),
+            np.full(len(self.labels), np.nan)
+            if optimal is None
+            else np.append(optimal, False)[self.labels].mean(axis=1),
         )
         return pd.DataFrame(dict(zip(START_COLUMNS, columns, strict=True))).rename_axis("start")
 
+    def by_strategy(self) -> pd.DataFrame:
+        """The share of all runs that have settled at each combination of well-known strategies.
+
+        Each run is judged alone, in every observation. So strategies that play alike are told apart.
+        """
+        game, is_settled = self.recording.game, self.labels != UNSETTLED
+        names = strategy_names(
+            game, tuple(policy[:, :, -1][is_settled] for policy in self.recording.policies)
+        )
+        if not names:
+            raise ValueError(
+                f"strategies have names in a game with states and two actions each, not {game!r}"
+            )
+        return (pd.DataFrame(names).value_counts() / self.labels.size).reset_index(name="share")
+
     def to_frame(self) -> pd.DataFrame:
-        """The table, with a column for each probability: `policy_0_1` is that of player 0's action 1."""
+        """The table, with a column for each probability: `policy_0_1` is that of player 0's action 1.
+
+        With states, `policy_0_3_1` is the same in observation 3.
+        """
         probabilities = {
-            f"policy_{player}_{action}": column
+            "_".join(map(str, ("policy", player, *place))): policy[:, *place]
             for player, policy in enumerate(self.policies)
-            for action, column in enumerate(policy.T)
+            for place in np.ndindex(policy.shape[1:])
         }
         return self.table.join(pd.DataFrame(probabilities, self.table.index)).reset_index()
 
     def __repr__(self) -> str:
         game = self.recording.game
-        digits = 3 - math.floor(math.log10(np.ptp(game.payoffs) or 1))
-        rows = [[*player_headings(self.policies), "share", "rewards", "regret", "Pareto optimal"]]
-        for index, (share, error, *rewards, regret, optimal) in enumerate(
-            self.table.to_numpy()[:MOST_PRINTED]
-        ):
-            policies = tuple(policy[index].round(3) for policy in self.policies)
-            earned = f"({', '.join(f'{round(reward, digits) + 0:g}' for reward in rewards)})"
-            cells = (
-                f"{share:.4f} ± {error:.4f}",
-                earned,
-                f"{round(regret, digits):g}",
-                "yes" if optimal else "no",
+        digits = 3 - math.floor(math.log10(np.ptp(game.reward_bounds) or 1))
+        is_large = max(game.observation_counts) > MOST_OBSERVATIONS
+        shown = tuple(tables.sum(axis=1) for tables in self.play) if is_large else self.policies
+        has_optima = "pareto_optimal" in self.table
+        rows = [
+            [*player_headings(self.policies), "share", "rewards", "regret", *["Pareto optimal"] * has_optima]
+        ]
+        for index, row in enumerate(self.table.head(MOST_PRINTED).to_dict("records")):
+            cells = policy_cells(tuple(policy[index].round(3) for policy in shown), game.actions)
+            earned = (f"{round(row[f'reward_{player}'], digits) + 0:g}" for player in range(game.players))
+            rows.append(
+                [
+                    *(
+                        row.get(f"strategy_{player}") or "plays " * is_large + cell
+                        for player, cell in enumerate(cells)
+                    ),
+                    f"{row['share']:.4f} ± {row['share_error']:.4f}",
+                    f"({', '.join(earned)})",
+                    f"{round(row['regret'], digits):g}",
+                    *["yes" if row.get("pareto_optimal") else "no"] * has_optima,
+                ]
             )
-            rows.append([*policy_cells(policies, game.actions), *cells])
         notes = []
         if rare := self.table.share.tolist()[MOST_PRINTED:]:
             notes.append(f"A share of {sum(rare):.4f} is at {counted(len(rare), 'rarer outcome')}.")
@@ -95,7 +139,8 @@ class Outcomes:
 def outcomes(recording: Recording, *, tolerance: float = TOLERANCE) -> Outcomes:
     """Where the runs ended. One that still moves or circles is unsettled, and is given to no outcome.
 
-    Ends whose probabilities differ by less than `tolerance`, or by less than their noise, are one.
+    Ends whose probabilities differ by less than `tolerance`, or by less than their noise, are one. With
+    states, each observation counts by its share of the rounds.
 
     >>> from faq_agents import FAQ, simulate
     >>> recording = simulate("stag_hunt", FAQ(), starts=[(0.9, 0.9), (0.2, 0.3), (0.5, 0.5)], seed=0)
@@ -110,23 +155,55 @@ def outcomes(recording: Recording, *, tolerance: float = TOLERANCE) -> Outcomes:
         raise ValueError(
             "outcomes needs each run, but this recording has only their mean: use keep_runs=True"
         )
-    layout, shape = Layout(game.shape), (recording.starts, recording.runs)
-    labels, places = np.full(shape, UNSETTLED), np.empty((0, layout.size))
-    if len(recording.steps) >= FEWEST_RECORDS:
-        labels, places = _commonest_first(*Settling(recording, tolerance).ends())
-    labels, policies = labels.reshape(shape), layout.split(places)
-
-    rewards, regret = rewards_and_regret(game, policies)
+    labels, places = labelled_ends(recording, tolerance)
+    policies, columns = (_with_states if game.states > 1 else _with_one_state)(recording, labels, places)
     shares, errors = _shares(labels, len(places))
-    columns = {
-        "share": shares,
-        "share_error": errors,
-        **{f"reward_{player}": earned for player, earned in enumerate(rewards)},
-        "regret": regret,
-        "pareto_optimal": is_pareto_optimal(game, policies),
+    table = pd.DataFrame({"share": shares, "share_error": errors, **columns}).rename_axis("outcome")
+    play = layout_of(game).split(places)
+    return Outcomes(recording, table, policies, play, labels, _notes(recording, labels, places, tolerance))
+
+
+def labelled_ends(recording: Recording, tolerance: float = TOLERANCE) -> tuple[Indices, Floats]:
+    """Each run's outcome, (start, run), and each outcome's place."""
+    settling, shape = Settling(recording, tolerance), (recording.starts, recording.runs)
+    if not recording.stops and len(recording.steps) < FEWEST_RECORDS:
+        return np.full(shape, UNSETTLED), np.empty((0, layout_of(recording.game).size))
+    labels, places = _commonest_first(*(settling.stops() if recording.stops else settling.ends()))
+    return labels.reshape(shape), places
+
+
+def _with_one_state(
+    recording: Recording, labels: Indices, places: Floats
+) -> tuple[PerPlayer, dict[str, Any]]:
+    game, policies = as_plain(recording.game), layout_of(recording.game).split(places)
+    plain = Layout(game.shape).split(places)
+    return policies, {
+        **_earnings(*rewards_and_regret(game, plain)),
+        "pareto_optimal": is_pareto_optimal(game, plain),
+        **strategy_names(recording.game, policies),
     }
-    table = pd.DataFrame(columns).rename_axis("outcome")
-    return Outcomes(recording, table, policies, labels, _notes(recording, labels, places, tolerance))
+
+
+def _with_states(recording: Recording, labels: Indices, places: Floats) -> tuple[PerPlayer, dict[str, Any]]:
+    visits = Visits(recording)
+    late = [-1] if recording.stops or not len(places) else Stretches.of(recording.steps).tenth
+    policies = tuple(_means(labels, policy[:, :, late].mean(axis=2)) for policy in recording.policies)
+    shares = _means(labels, visits.last.reshape(*labels.shape, -1))
+    is_visited = tuple(part.sum(axis=-1) > 0 for part in layout_of(recording.game).split(places))
+    return policies, {
+        **_earnings(*values_with_states(recording, policies, shares, 1 / visits.horizon)),
+        **strategy_names(recording.game, policies, is_visited),
+    }
+
+
+def _means(labels: Indices, values: Floats) -> Floats:
+    """Over each outcome's runs."""
+    means = [values[labels == label].mean(axis=0) for label in range(labels.max() + 1)]
+    return np.reshape(means, (-1, *values.shape[2:]))
+
+
+def _earnings(rewards: Floats, regret: Floats) -> dict[str, Floats]:
+    return {**{f"reward_{player}": earned for player, earned in enumerate(rewards)}, "regret": regret}
 
 
 def _commonest_first(labels: Indices, places: Floats) -> tuple[Indices, Floats]:
@@ -158,7 +235,10 @@ def _shares(labels: Indices, count: int) -> tuple[Floats, Floats]:
 
 def _notes(recording: Recording, labels: Indices, places: Floats, tolerance: float) -> tuple[str, ...]:
     notes, steps = [], recording.steps
-    if len(steps) < FEWEST_RECORDS:
+    if recording.stops:
+        if not recording.converged.all():
+            notes.append("The unsettled runs reached their last step before they were stable.")
+    elif len(steps) < FEWEST_RECORDS:
         notes.append(f"It takes at least {FEWEST_RECORDS} records to see a run settle.")
     elif (labels == UNSETTLED).any() and len(Stretches.of(steps).half) < WANTED_RECORDS / 2:
         notes.append("Few records lie late in the runs. With more, some may prove to have settled.")

@@ -8,11 +8,13 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from faq_analysis.equilibria.pareto import pareto_optimal
+from faq_analysis.measures.one_state import as_plain
 from faq_analysis.nash.equilibria import Equilibria, nash_equilibria
 from faq_analysis.plots.canvas.views import SpaceView
 from faq_analysis.rest_points.points import RestPoint
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.mean_field import MeanField
+from faq_analysis.theory.states.layout import joined
 from faq_env.support.layout import join
 
 MARK: dict[str, Any] = {"linestyle": "", "markeredgecolor": "black", "zorder": 6, "clip_on": False}
@@ -60,8 +62,8 @@ def mark_where_mean_field_differs(view: SpaceView, field: MeanField, flow: Flow 
     marked = [] if flow is None or flow.knots else _rest_points(flow)
 
     def is_marked(point: RestPoint) -> bool:
-        alike = [join(other.policies) for other in marked if other.stability == point.stability]
-        return any(abs(place - join(point.policies)).max() < SAME_POINT for place in alike)
+        alike = [joined(view.game, other.policies) for other in marked if other.stability == point.stability]
+        return any(abs(place - joined(view.game, point.policies)).max() < SAME_POINT for place in alike)
 
     differing = [point for point in _rest_points(field) if not is_marked(point)]
     return _mark(view, differing, "the mean field", "mean field {}", OF_THE_MEAN_FIELD)
@@ -80,7 +82,7 @@ def _mark(
 ) -> list[Line2D]:
     entries = []
     for stability, filling in REST_POINTS.items():
-        if places := [join(point.policies) for point in points if point.stability == stability]:
+        if places := [joined(view.game, point.policies) for point in points if point.stability == stability]:
             look = MARK | filling | shape
             view.mark(np.array(places), gid=gid.format(stability), **look)
             entries.append(Line2D([], [], label=f"{stability} rest point of {model}", **look))
@@ -91,11 +93,11 @@ def mark_solutions(view: SpaceView, nash: bool | Equilibria, pareto: bool) -> li
     """Draw the Nash equilibria, which may have been found already, and the Pareto-optimal joint actions."""
     entries = []
     if isinstance(nash, Equilibria) or nash:
-        found = nash if isinstance(nash, Equilibria) else nash_equilibria(view.game)
+        found = nash if isinstance(nash, Equilibria) else nash_equilibria(as_plain(view.game))
         view.mark(np.array([join(each.policies) for each in found]), gid="nash", **MARK | NASH)
         entries.append(Line2D([], [], label="Nash equilibrium", **MARK | NASH))
     if pareto:
-        optima = zip(view.game.shape, np.nonzero(pareto_optimal(view.game)), strict=True)
+        optima = zip(view.game.shape, np.nonzero(pareto_optimal(as_plain(view.game))), strict=True)
         view.mark(join([np.eye(count)[actions] for count, actions in optima]), gid="pareto", **MARK | PARETO)
         label = "in a Pareto optimum" if view.in_triangles else "Pareto optimum"
         entries.append(Line2D([], [], label=label, **MARK | PARETO))

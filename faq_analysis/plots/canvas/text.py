@@ -14,7 +14,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 from matplotlib.textpath import text_to_path
 
-from faq_analysis.plots.canvas.style import literal
+from faq_analysis.plots.canvas.style import figure_of, literal
+from faq_env.games.any_game import AnyGame
 from faq_env.support.text import printable
 
 # On a screen, letters are rounded to whole pixels and come out a little wider.
@@ -22,6 +23,8 @@ SLACK = 1.08
 MOST_CHARACTERS = 400
 # A legend that is too large even in one column tries these shares of its font size.
 SHRINKING = (1.0, 0.85, 0.7, 0.6, 0.5)
+# What the actions of the catalogue's markets are, by the end of the game's name.
+VALUE_NAMES = {"bertrand": "price", "cournot": "quantity", "auction": "bid"}
 
 
 def room_of(ax: Axes) -> tuple[float, float]:
@@ -59,6 +62,12 @@ def title(ax: Axes, name: str, after: str = "", lines: int = 2, share: float = 1
     return _fitted(keeping, len(name), share * room_of(ax)[0], font_size("axes.titlesize"), lines)
 
 
+def title_figure(ax: Axes, name: str) -> None:
+    """A user's `name` over the whole figure, whose panels have titles of their own."""
+    figure = figure_of(ax)
+    figure.suptitle(label(name, 0.9 * 72 * figure.get_figwidth(), setting="figure.titlesize"))
+
+
 def label(name: str, room: float, form: str = "{}", lines: int = 1, setting: str = "axes.labelsize") -> str:
     """`form` around a user's `name`. A long one loses its middle, since names often differ at the end."""
     name = " ".join(name.split())
@@ -72,6 +81,10 @@ def label(name: str, room: float, form: str = "{}", lines: int = 1, setting: str
 
 def probability_label(player: int, action: str, room: float, lines: int = 2) -> str:
     return label(action, room, f"player {player}: P({{}})", lines)
+
+
+def value_name(game: AnyGame) -> str:
+    return VALUE_NAMES.get(game.name.rpartition("_")[2], "action's value")
 
 
 def legend_label(name: str, room: float, form: str = "{}") -> str:

@@ -10,34 +10,42 @@ from faq_agents import Recording
 from faq_analysis.measures.recorded_flow import flow_for
 from faq_analysis.plots.canvas import style, text
 from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, as_drawn
-from faq_analysis.plots.canvas.views import TITLE_SHARE, view_of
+from faq_analysis.plots.canvas.observations import Observations
+from faq_analysis.plots.canvas.time_view import TITLE_SHARE
+from faq_analysis.plots.canvas.views import view_of
 from faq_analysis.plots.flow_plot import draw_backdrop
 from faq_analysis.theory.flows import Flow
+from faq_analysis.theory.states.layout import joined
 from faq_env.support.checks import number_in
 from faq_env.support.files import PathLike, atomic_write
-from faq_env.support.layout import join
 
 MOST_FRAMES = 300
 DOTS_PER_INCH = 80
 
 
 def animate(
-    recording: Recording, path: PathLike, flow: Flow | None = None, ax: Target = None, *, fps: float = 15
+    recording: Recording,
+    path: PathLike,
+    flow: Flow | None = None,
+    ax: Target = None,
+    *,
+    fps: float = 15,
+    observations: Observations = None,
 ) -> Drawn:
     """Write a GIF with a dot for each run and a frame for each record, up to 300 frames.
 
-    `flow` is as in `overlay`. It returns what it drew on, which shows the last frame.
+    `flow` and `observations` are as in `overlay`. It returns what it drew on, which shows the last frame.
     """
     flow = flow_for(recording, flow)
     milliseconds = 1000 / number_in("fps", fps, "(0, 50]")
     if Path(path).suffix.lower() != ".gif":
         raise ValueError(f"path must end in .gif, not {str(path)!r}")
-    points = join(recording.policies)
+    points = joined(recording.game, recording.policies)
     starts = points[:, :, 0].mean(axis=1)
     points = points.reshape(-1, *points.shape[2:])
 
     with atomic_write(path) as file:
-        view = view_of(recording.game, ax, recording.steps, lambda: points)
+        view = view_of(recording.game, ax, recording.steps, lambda: points, observations=observations)
         add_legend(view.axes, draw_backdrop(view, flow, starts, True, False)[1], own_figure=ax is None)
         if view.shows_time:
             view.path(recording.steps, points.mean(axis=0), linewidth=0.8)
@@ -51,7 +59,7 @@ def animate(
         whose = ": player 0" * (first.name == "ternary")
         heading = text.title(
             first,
-            recording.game.name,
+            view.subject,
             f"{whose}, step {last_step}",
             lines=1 + (first.name != "3d"),
             share=TITLE_SHARE,

@@ -12,7 +12,7 @@ from faq_agents.recordings.recording import checked_recording
 from faq_analysis.measures.actual_play import mean_rewards, regret, usual_window
 from faq_analysis.plots.canvas import style, text
 from faq_analysis.plots.canvas.grids import Target, make_axes
-from faq_analysis.plots.canvas.views import set_time_axis
+from faq_analysis.plots.canvas.time_view import set_time_axis
 from faq_env.support.arrays import PerPlayer
 
 Recordings = Recording | Mapping[str, Recording]

@@ -13,15 +13,17 @@ from faq_analysis.measures.outcomes.tally import outcomes
 from faq_analysis.measures.recorded_flow import flow_for
 from faq_analysis.numerics.refinement import refined_steps
 from faq_analysis.plots.canvas import style, text
+from faq_analysis.plots.canvas.base_view import View
 from faq_analysis.plots.canvas.grids import Drawn, Target, add_legend, as_drawn
 from faq_analysis.plots.canvas.marks import mark_where_mean_field_differs
+from faq_analysis.plots.canvas.observations import Observations, has_many_observations
 from faq_analysis.plots.canvas.views import SpaceView, view_of
 from faq_analysis.plots.flow_plot import draw_backdrop, flow_paths
 from faq_analysis.plots.recorded.runs import draw_measured_arrows, draw_runs, mark_ends, play_paths
 from faq_analysis.theory.flows import Flow
 from faq_analysis.theory.implied import implied_flow
 from faq_analysis.theory.mean_field import Prediction
-from faq_env.support.layout import join
+from faq_analysis.theory.states.layout import joined
 
 SMOOTH_POINTS = 1000
 
@@ -40,6 +42,7 @@ def overlay(
     nash: bool = False,
     pareto: bool = False,
     player: int | None = None,
+    observations: Observations = None,
     color: str | None = None,
     label: str | None = None,
     legend: bool | Literal["figure"] = True,
@@ -47,7 +50,8 @@ def overlay(
     """Draw the flow's arrows, each run faint, the mean of the runs, and the flow's path from the same start.
 
     Where a start's runs part, each outcome gets a mean of its own. `flow` defaults to the one that the
-    recording's rules imply. Where they imply none, the recorded paths are drawn alone.
+    recording's rules imply. Where they imply none, the recorded paths are drawn alone. With states, each
+    observation has a panel, or those in `observations`, and the model with equal rates is the default.
 
     `mean_field` adds the mean field's path, and its stability where that differs. `ends` marks the outcomes.
     `time_averaged` draws the play so far in place of the policies, and so none of their predicted paths.
@@ -58,8 +62,8 @@ def overlay(
 
     It returns the Axes, or an array of them if there are several.
     """
-    flow = flow_for(recording, flow)
-    paths = join(recording.policies)
+    flow, game = flow_for(recording, flow), recording.game
+    paths = joined(game, recording.policies)
     starts, times = paths[:, :, 0].mean(axis=1), smooth_steps(recording.steps)
     shows_play = time_averaged or window is not None
     if shows_play:
@@ -71,12 +75,13 @@ def overlay(
         )
 
     view = view_of(
-        recording.game,
+        game,
         ax,
         recording.steps,
         lambda: paths,
-        "share of play" if shows_play else "probability",
-        player,
+        shows_play=shows_play,
+        player=player,
+        observations=observations,
     )
     entries = draw_runs(view, recording, paths, parted_runs(recording), color)
     if label is not None:
@@ -88,13 +93,17 @@ def overlay(
         for path in flow_paths(view, flow, starts, times):
             view.path(times, path, gid="flow", **style.FLOW_PATH)
         entries.append(Line2D([], [], label="the flow's path", **style.FLOW_PATH))
+    elif game.has_states and not shows_play and not has_many_observations(game):
+        entries += _draw_equal_rates(view, recording)
     if prediction is not None:
-        for path in join(prediction.policies):
+        for path in joined(game, prediction.policies):
             view.path(prediction.steps, path, gid="mean field", **style.MEAN_FIELD)
         entries.append(Line2D([], [], label="the mean field's path", **style.MEAN_FIELD))
     if backdrop:
-        entries += draw_backdrop(view, flow, starts, rest_points, nash, pareto)[1]
-        if window is not None and flow is None and isinstance(view, SpaceView):
+        # With states, shares of play are not in the space of policies, where the rest points are.
+        marked = None if game.has_states and shows_play else flow
+        entries += draw_backdrop(view, marked, starts, rest_points, nash, pareto)[1]
+        if window is not None and flow is None and not game.has_states and isinstance(view, SpaceView):
             entries += draw_measured_arrows(view, recording.steps, paths)
         if (
             rest_points
@@ -104,7 +113,7 @@ def overlay(
         ):
             entries += mark_where_mean_field_differs(view, prediction.field, flow)
     if ends and isinstance(view, SpaceView):
-        entries += mark_ends(view, outcomes(recording))
+        entries += mark_ends(view, outcomes(recording), shows_play)
     if legend:
         add_legend(view.axes, entries, own_figure=ax is None, shared=legend == "figure")
     return as_drawn(view.axes)
@@ -118,14 +127,15 @@ def plot_prediction(
     nash: bool = False,
     pareto: bool = False,
     player: int | None = None,
+    observations: Observations = None,
     legend: bool = True,
 ) -> Drawn:
     """Draw the mean field's paths, over the flow that its rules imply. The options are `overlay`'s."""
     if not isinstance(prediction, Prediction):
         raise TypeError(f"prediction must be what MeanField.predict returns, not {prediction!r}")
     field, smooth = prediction.field, smoothed(prediction)
-    paths, flow = join(smooth.policies), implied_flow(field.game, field.rules)
-    view = view_of(field.game, ax, prediction.steps, lambda: paths, player=player)
+    paths, flow = joined(field.game, smooth.policies), implied_flow(field.game, field.rules)
+    view = view_of(field.game, ax, prediction.steps, lambda: paths, player=player, observations=observations)
     line: dict[str, Any] = style.MEAN | {"linewidth": 1.8}
     entries = [Line2D([], [], color=style.colour(0), label="the mean field's path", **line)]
     for start, path in enumerate(paths):
@@ -140,15 +150,25 @@ def plot_prediction(
     return as_drawn(view.axes)
 
 
-def smooth_prediction(recording: Recording) -> Prediction | None:
+def _draw_equal_rates(view: View, recording: Recording) -> list[Line2D]:
+    if (prediction := smooth_prediction(recording, equal_rates=True)) is None:
+        return []
+    for path in joined(recording.game, prediction.policies):
+        view.path(prediction.steps, path, gid="equal rates", **style.FLOW_PATH)
+    return [Line2D([], [], label="the path with equal rates", **style.FLOW_PATH)]
+
+
+def smooth_prediction(recording: Recording, equal_rates: bool = False) -> Prediction | None:
     """The recording's mean field, if it has one, at steps that crowd wherever it moves fast."""
-    first = predict_from(recording, recording.steps)
+    first = predict_from(recording, recording.steps, equal_rates)
     return None if first is None else smoothed(first)
 
 
 def smoothed(prediction: Prediction) -> Prediction:
-    steps = smooth_steps(prediction.steps)
-    return prediction.at(refined_steps(steps, lambda steps: join(prediction.at(steps).policies)))
+    game, steps = prediction.field.game, smooth_steps(prediction.steps)
+    if has_many_observations(game):
+        return prediction  # Thousands of such tables would take long, and much room.
+    return prediction.at(refined_steps(steps, lambda steps: joined(game, prediction.at(steps).policies)))
 
 
 def smooth_steps(steps: Steps) -> Steps:

@@ -1,5 +1,6 @@
 """Recorded runs on any view: each run, their means, their ends, and the arrows that they measure."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,11 @@ from faq_analysis.measures.actual_play import time_averaged_play
 from faq_analysis.measures.greedy_starts import start_places
 from faq_analysis.measures.outcomes.tally import Outcomes
 from faq_analysis.plots.canvas import style
-from faq_analysis.plots.canvas.views import SpaceView, View
-from faq_env.support.arrays import Floats, Indices
+from faq_analysis.plots.canvas.base_view import View
+from faq_analysis.plots.canvas.views import SpaceView
+from faq_analysis.theory.states.layout import joined
+from faq_env.games.any_game import AnyGame
+from faq_env.support.arrays import Floats, Indices, PerPlayer
 from faq_env.support.layout import join
 
 # With more starts, bold lines in many colours would hide each other.
@@ -28,12 +32,23 @@ END_SIZE = 9
 
 def play_paths(recording: Recording, window: float | None) -> Floats:
     """The shares of play. The start fills a window until rounds do, and the policy stands in for no count."""
-    play = join(time_averaged_play(recording, window))
-    play = np.where(np.isnan(play), join(recording.policies), play)
+    game, play = recording.game, join(time_averaged_play(recording, window))
+    policies = join(_in_first_round(game, recording.policies) if game.has_states else recording.policies)
+    play = np.where(np.isnan(play), policies, play)
     if window is None or window > recording.steps[-1] or recording.steps[0] > 0:
         return play
+    starts = policies[:, :, 0] if game.has_states else join(start_places(recording))
     filled = np.minimum(recording.steps / window, 1)[:, None]
-    return filled * play + (1 - filled) * join(start_places(recording))[:, :, None]
+    return filled * play + (1 - filled) * starts[:, :, None]
+
+
+def _in_first_round(game: AnyGame, policies: PerPlayer) -> PerPlayer:
+    """Each action's chance, over the states in which play may begin."""
+    states = np.arange(game.states)
+    return tuple(
+        np.bincount(game.observe(player, states), game.initial) @ tables
+        for player, tables in enumerate(policies)
+    )
 
 
 def draw_runs(
@@ -99,7 +114,7 @@ def _means_by_cell(points: Floats, values: Floats, side: int) -> tuple[Floats, F
     return places, means
 
 
-def mark_ends(view: SpaceView, found: Outcomes) -> list[Line2D]:
+def mark_ends(view: SpaceView, found: Outcomes, shows_play: bool) -> list[Line2D]:
     """A cross at each outcome, and its share of the runs beside it. It returns a legend."""
     look: dict[str, Any] = {
         "marker": "X",
@@ -108,13 +123,20 @@ def mark_ends(view: SpaceView, found: Outcomes) -> list[Line2D]:
         "markeredgecolor": "white",
         "linestyle": "",
     }
-    places = join(found.policies)
-    if len(found):
-        view.mark(places, gid="outcome", zorder=7, clip_on=False, **look)
+    ends, flat = found.policies, partial(joined, view.game)
+    if view.game.has_states and shows_play:
+        ends, flat = tuple(tables.sum(axis=1) for tables in found.play), partial(join)
+    places, middle = flat(ends), flat([np.full(each.shape[1:], 1 / each.shape[-1]) for each in ends])
+    # Where an outcome's play never comes, its runs need not agree, and their mean is no one's policy.
+    visits = np.ones_like(places)
+    if view.game.has_states and not shows_play:
+        visits = flat([np.broadcast_to(each.sum(axis=-1, keepdims=True), each.shape) for each in found.play])
     for panel in view.panels:
-        middle = join([np.full(count, 1 / count) for count in view.game.shape])
-        for place, share in zip(places[:MOST_LABELLED_ENDS], found.table.share, strict=False):
-            panel.write(place, middle, style.percent(share))
+        shown = np.flatnonzero((visits @ abs(panel.projection)).any(axis=1))
+        if shown.size:
+            panel.plot(places[shown], gid="outcome", zorder=7, clip_on=False, **look)
+        for end in shown[shown < MOST_LABELLED_ENDS]:
+            panel.write(places[end], middle, style.percent(found.table.share[end]))
     if found.unsettled:
         view.panels[0].write_below_top(f"{style.percent(found.unsettled)} unsettled")
     return [Line2D([], [], label="outcome and its share", **look)] * bool(len(found))

@@ -35,4 +35,4 @@ def joined(game: AnyGame, policies: Sequence[Floats]) -> Floats:
     """The inverse of its layout's `split`."""
     if not game.has_states:
         return join(policies)
-    return join([np.reshape(table, (*table.shape[:-2], -1)) for table in policies])
+    return join([np.reshape(table, (*table.shape[:-2], math.prod(table.shape[-2:]))) for table in policies])

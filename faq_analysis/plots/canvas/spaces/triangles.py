@@ -10,9 +10,9 @@ from matplotlib.transforms import ScaledTranslation
 from faq_agents import grid_starts
 from faq_analysis.plots.canvas import text
 from faq_analysis.plots.canvas.grids import Target, keep_room_for_text, make_axes
-from faq_analysis.plots.canvas.panels import Panel
+from faq_analysis.plots.canvas.spaces.panels import Panel
 from faq_analysis.theory.flows import Flow
-from faq_env.games.game import Game
+from faq_env.games.any_game import AnyGame
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import discrete_index
 from faq_env.support.layout import Layout
@@ -23,7 +23,7 @@ TITLE_PAD = 2.4  # font sizes, to clear the label of the top corner
 SHORTEST_WITH_QUARTERS = 14
 
 
-def triangle_panels(game: Game, ax: Target, only: int | None) -> list[Panel]:
+def triangle_panels(game: AnyGame, ax: Target, only: int | None) -> list[Panel]:
     players = range(game.players) if only is None else [discrete_index("player", only, game.players)]
     axes = make_axes(ax, (1, len(players)), (5.0 * len(players), 5.3), "ternary")
     layout, panels = Layout(game.shape), []

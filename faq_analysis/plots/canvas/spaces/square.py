@@ -1,5 +1,6 @@
 """The unit square of a 2×2 game, and the cube of a 2×2×2: each player's probability of its first action."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,22 @@ from matplotlib.axes import Axes
 from faq_agents import grid_starts
 from faq_analysis.plots.canvas import text
 from faq_analysis.plots.canvas.grids import Target, keep_room_for_text, make_axes
-from faq_analysis.plots.canvas.panels import Panel
+from faq_analysis.plots.canvas.observations import Part
+from faq_analysis.plots.canvas.spaces.panels import Panel
 from faq_analysis.plots.canvas.style import FIGURE_INCHES
 from faq_analysis.theory.flows import Flow
-from faq_env.games.game import Game
+from faq_env.games.any_game import AnyGame
 
 ARROWS_PER_SIDE = {2: 15, 3: 4}
 ARROW_LENGTH = {2: 0.057, 3: 0.16}
 # Paths often run along an edge, where the frame would hide them.
 MARGIN = 0.02
 SHORTEST_LABEL = 11  # font sizes
+SMALL_SQUARE = 2.6  # inches
+HALVES = ["0", "0.5", "1"]
 
 
-def square_axes(game: Game, ax: Target) -> Axes:
+def square_axes(game: AnyGame, ax: Target) -> Axes:
     if game.shape != (2, 2):
         raise ValueError(f"the unit square shows 2×2 games, not {game!r}")
     (square,) = make_axes(ax, (1, 1), FIGURE_INCHES)
@@ -30,7 +34,28 @@ def square_axes(game: Game, ax: Target) -> Axes:
     return square
 
 
-def cube_axes(game: Game, ax: Target) -> Axes:
+def square_panels(game: AnyGame, ax: Target, parts: list[list[Part]]) -> list[Panel]:
+    """A square for each observation. Both players have the same `parts`."""
+    count, size = len(parts[0]), sum(map(math.prod, game.policy_shapes))
+    rows = max(rows for rows in range(1, math.isqrt(count) + 1) if count % rows == 0)
+    columns = count // rows
+    inches = (max(0.8 + SMALL_SQUARE * columns, FIGURE_INCHES[0]), 1.3 + SMALL_SQUARE * rows)
+    squares, panels = make_axes(ax, (rows, columns), inches if count > 1 else FIGURE_INCHES), []
+    for index, (square, *pair) in enumerate(zip(squares, *parts, strict=True)):
+        square_axes(game, square).set_title(text.title(square, pair[0].title, lines=1))
+        if count > 1:
+            square.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1], xticklabels=HALVES, yticklabels=HALVES)
+        if index % columns:
+            square.set_ylabel("")
+        if index < count - columns:
+            square.set_xlabel("")
+        projection = np.zeros((size, 2))
+        projection[[part.columns[0, 0] for part in pair], [0, 1]] = 1
+        panels.append(Panel(square, projection))
+    return panels
+
+
+def cube_axes(game: AnyGame, ax: Target) -> Axes:
     (cube,) = make_axes(ax, (1, 1), (6.0, 6.2), "3d")
     cube.set(xlim=(0, 1), ylim=(0, 1), zlim=(0, 1))
     # Some matplotlib releases misjudge a cube's labels, and its layout collapses. The zoom leaves them room.
@@ -45,7 +70,7 @@ def cube_axes(game: Game, ax: Target) -> Axes:
     return cube
 
 
-def first_action_panel(game: Game, ax: Axes) -> Panel:
+def first_action_panel(game: AnyGame, ax: Axes) -> Panel:
     return Panel(ax, np.eye(2 * game.players)[:, ::2])
 
 
@@ -56,7 +81,7 @@ def draw_arrows(flow: Flow, ax: Axes) -> None:
 
 
 def _label(
-    game: Game, ax: Axes, sides: tuple[Any, ...], ticks: list[float], share: float, lines: int
+    game: AnyGame, ax: Axes, sides: tuple[Any, ...], ticks: list[float], share: float, lines: int
 ) -> None:
     """A side is about this `share` of the axes' room."""
     room = max(share * min(text.room_of(ax)), SHORTEST_LABEL * text.font_size("axes.labelsize"))

@@ -1,0 +1,1 @@
+"""The spaces in which a joint policy is a point."""
