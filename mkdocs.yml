@@ -20,6 +20,7 @@ plugins:
           options:
             extensions: ["scripts/site_pages.py:FencedExamples"]
             docstring_style: null
+            merge_init_into_class: true
             separate_signature: true
             show_root_heading: true
             show_root_full_path: false
