@@ -45,6 +45,11 @@ class Batch(ABC):
     def stopped_runs(self) -> int:
         return 0
 
+    @property
+    def stable_share(self) -> float:
+        """How far the runs are, on average, through the stable rounds after which they stop."""
+        return 0.0
+
     def play(self, wanted: Steps, last: int) -> Iterator[list[Piece]]:
         """Play up to the step `last`, and yield those of the `wanted` records that each call has made."""
         lanes = self.seats.width * math.ceil(self.runs / self.seats.width)

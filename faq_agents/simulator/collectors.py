@@ -101,6 +101,12 @@ class EveryRun(Collector):
             np.zeros(runs, np.int64) if self.game.has_states else None,
             np.zeros(runs, np.int64) if self.until_stable else None,
         )
+        if self.until_stable:
+            # The last step is always recorded, so the checkpoint needs no copy of a trace that may be large.
+            for slots, values in zip(self._checkpoint.slots, self._values, strict=True):
+                slots |= {
+                    name: values[name][:, -1].reshape(slots[name].shape) for name in slots.keys() & values
+                }
         self._plan: Plan | None = None
 
     def runs_per_thread(self, threads: int) -> float:

@@ -88,8 +88,8 @@ class Legs:
         for pieces in batch.play(collector.steps, step):
             for piece in pieces:
                 collector.add(runs, piece)
-            done = batch.stopped_runs + (batch.runs - batch.stopped_runs) * (batch.step - self._first) / steps
-            self._shares[index] = done / (collector.starts * collector.runs)
+            done = max((batch.step - self._first) / steps, batch.stable_share) * batch.runs
+            self._shares[index] = max(done / (collector.starts * collector.runs), self._shares[index])
             with self._lock:
                 self._furthest = max(self._furthest, batch.step)
             yield

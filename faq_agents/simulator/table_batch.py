@@ -43,6 +43,10 @@ class TableBatch(Batch):
     def stopped_runs(self) -> int:
         return self.runs - len(self._playing())
 
+    @property
+    def stable_share(self) -> float:
+        return float(np.minimum((self.step - self._runs.changed_at) / self._patience, 1).mean())
+
     def save_into(self, checkpoint: Checkpoint) -> None:
         for player, slots in enumerate(checkpoint.slots):
             for name, values in self._slots_of(player).items():
