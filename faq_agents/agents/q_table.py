@@ -4,7 +4,6 @@ It is all in lists, because NumPy's cost per call is several times the arithmeti
 """
 
 import operator
-from math import exp
 from typing import Any
 
 import numpy as np
@@ -81,8 +80,7 @@ class QTable:
             coldness = self._coldness
             for index in self._indices:
                 value = values[index]
-                # This is boltzmann_weight, whose call would cost more than its arithmetic.
-                weights[index] = weight = 1.0 if value == best else exp((value - best) * coldness)
+                weights[index] = weight = 1.0 if value == best else boltzmann_weight(value, best, coldness)
                 total += weight
         else:
             ties = values.count(best)
@@ -97,16 +95,14 @@ class QTable:
         self, state: int, index: int, reward: float, next_state: int | None, hindsight: Hindsight
     ) -> None:
         if self._learns_one_at_once and next_state == state == self._weighed_state and self._looks_to_best:
-            # The usual step, in which `_move` is written out and the weights are kept if they can be.
-            arguments, values, best = self._step_arguments, self._q[state], self._best
-            arguments[0], value = self.weights[index] / self.total or LEAST_PROBABILITY, values[index]
-            values[index] = moved = value + q_change(
-                value, self._step_size(*arguments), reward, self._gamma, best
-            )
-            if moved == value:
+            # The usual step, after which the weights are kept if they can be.
+            values, best = self._q[state], self._best
+            value = values[index]
+            self._move(state, index, reward, best)
+            if values[index] == value:
                 return
-            if value < best and moved < best:
-                self._reweigh(index, moved)
+            if value < best and values[index] < best:
+                self._reweigh(index, values[index])
                 return
         elif self._learns_one_at_once:
             self._move(state, index, reward, self._value(next_state))
