@@ -32,6 +32,7 @@ nav:
   - index.md
   - tutorial.md
   - explorer.md
+  - glossary.md
   - How to:
       - games.md
       - states.md
