@@ -6,10 +6,10 @@ from faq_analysis.equations.flow import logit_rates, to_logits
 from faq_analysis.numerics.integration import integrate
 from faq_analysis.numerics.refinement import refined_steps
 from faq_analysis.theory.mean_field import Model
+from faq_analysis.theory.states.layout import joined
 from faq_analysis.theory.vector_fields.base import VectorField
 from faq_analysis.theory.vector_fields.replicator import ReplicatorField
 from faq_env.support.arrays import Floats
-from faq_env.support.layout import join
 
 SPACING = 2e-3
 POINTS_PER_PASS = 500
@@ -43,7 +43,9 @@ def sample_in_time(
     def paths_at(times: Floats) -> Floats:
         if len(times) not in latest:
             latest.clear()
-            latest[len(times)] = join(flow.trajectory(flow.layout.as_starts(starts), times, start_time))
+            latest[len(times)] = joined(
+                flow.game, flow.trajectory(flow.layout.as_starts(starts), times, start_time)
+            )
         return latest[len(times)]
 
     # Without its knots, a short pulse could lie wholly between two times.
