@@ -26,6 +26,9 @@ def reproduce(
     paper: Kaisers & Tuyls (2010). Three games, Q-learning and FAQ, and three levels of initial Q-values.
     Each row of the table is the average over the starts: eight, unless you give others.
 
+    memory: the same question in the prisoner's dilemma with a round of memory. Q-learning, FAQ and a batch
+    learner, over the model with equal rates. By default it makes 8 runs of 1,000,000 steps.
+
     collusion: Calvano, Calzolari, Denicolò & Pastorello (2020). Their Table I beside ours, and how a price
     cut is punished. By default it makes 1,000 runs, each until it is stable or for 1e9 steps.
     """

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from faq_analysis.experiments.folders import Result
-from faq_analysis.experiments.reproductions import collusion, paper
+from faq_analysis.experiments.reproductions import collusion, memory, paper
 from faq_analysis.experiments.simulation_settings import SimulationSettings
 from faq_analysis.measures.limits.cycles import limit_play
 from faq_env import AnyGame, load_game
@@ -40,6 +40,14 @@ def _run_paper(settings: SimulationSettings, progress: Progress) -> Findings:
     return table, [paper_figure(panels), table]
 
 
+def _run_memory(settings: SimulationSettings, progress: Progress) -> Findings:
+    from faq_analysis.experiments.reproductions.memory_figure import memory_figure
+
+    panels = memory.reproduce(settings, progress)
+    table = memory.tabulate(panels)
+    return table, [memory_figure(panels), table]
+
+
 def _run_collusion(settings: SimulationSettings, progress: Progress) -> Findings:
     recording = collusion.experiment(settings).run(progress=progress)
     # Only now, so that matplotlib adds nothing to the peak of RAM while the tables are learnt.
@@ -58,6 +66,14 @@ REPRODUCTIONS = {
         files=("figure.png", "fit.csv"),
         describe=paper.describe,
         run=_run_paper,
+    ),
+    "memory": Reproduction(
+        game=memory.GAME,
+        folder="reproduce-memory",
+        files=("figure.png", "fit.csv"),
+        describe=lambda settings: {"experiment": "memory", **paper.describe(settings)},
+        run=_run_memory,
+        settings=memory.SETTINGS,
     ),
     "collusion": Reproduction(
         game=collusion.GAME,
