@@ -24,9 +24,13 @@ MARKS = {
     "unstable": ("diamond", 18, "#ffffff", "◆", "unstable"),
     "neutral": ("diamond", 18, "#999999", "◆", "neutral"),
 }
-STROKE = ("line_color", "line_width", "line_alpha", "line_dash")
-RUN, MEAN = (1, 0.4, []), (5, 1, [])
-FLOW, MEAN_FIELD = (1.5, 1, [8, 5]), (2.5, 1, [2, 4])
+LINE_PROPERTIES = ("line_color", "line_width", "line_alpha", "line_dash")
+# Each kind of path: its width, opacity and dashes.
+Stroke = tuple[float, float, list[int]]
+RUN: Stroke = (1, 0.4, [])
+MEAN: Stroke = (5, 1, [])
+FLOW: Stroke = (1.5, 1, [8, 5])
+MEAN_FIELD: Stroke = (2.5, 1, [2, 4])
 LEGEND_STYLE = """
 .bk-clearfix { text-align: center; }
 span { white-space: nowrap; margin: 0 0.5em; }
@@ -48,7 +52,9 @@ class Board:
             "paths": ColumnDataSource(_lines([]), name="paths"),
         }
         plot.line(source=self._sources["arrows"], color="#b4b4b4", line_width=1.2)
-        plot.multi_line(source=self._sources["paths"], line_join="round", **{name: name for name in STROKE})
+        plot.multi_line(
+            source=self._sources["paths"], line_join="round", **{name: name for name in LINE_PROPERTIES}
+        )
         for name in "marks", "starts":
             self._sources[name] = source = ColumnDataSource(_marks([]), name=name)
             plot.scatter(source=source, marker="marker", size="size", fill_color="fill", line_color="black")
@@ -99,7 +105,7 @@ def _xy(points: Any) -> dict[str, Any]:
 
 def _lines(lines: list[tuple[Any, ...]]) -> dict[str, Any]:
     xs, ys = ([part(line[0]).copy() for line in lines] for part in (np.real, np.imag))
-    strokes = {name: [line[index] for line in lines] for index, name in enumerate(STROKE, start=1)}
+    strokes = {name: [line[index] for line in lines] for index, name in enumerate(LINE_PROPERTIES, start=1)}
     return {"xs": xs, "ys": ys, **strokes}
 
 
