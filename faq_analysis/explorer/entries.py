@@ -9,7 +9,7 @@ import numpy as np
 
 from faq_agents import LearningRule, Rule
 from faq_analysis.measures.greedy_starts import is_greedy
-from faq_env import Game
+from faq_env import CATALOGUE, Game
 from faq_env.formats.numbers import parse_number
 from faq_env.support.text import exact_number
 
@@ -19,6 +19,14 @@ Start = tuple[tuple[float, ...], ...]
 EDITED = " (edited)"
 # A start is in hundredths, so that it is short to write. None is 0, where a softmax cannot start.
 PARTS = 100
+
+
+def games_on_offer(first: Game) -> dict[str, Game]:
+    """The catalogue's games without states, by name, and the one that the page opens on."""
+    games = {name: game for name, game in CATALOGUE.items() if isinstance(game, Game)}
+    if games.get(first.name) == first:
+        return games
+    return {f"{first.name} (yours)": first, **games}
 
 
 def cell_text(game: Game, row: int, column: int) -> str:

@@ -4,7 +4,7 @@ import importlib.util
 import os
 from typing import Any
 
-from faq_env import CATALOGUE, Game, load_stateless_game
+from faq_env import CATALOGUE, load_stateless_game
 from faq_env.formats.loading import GameLike
 from faq_env.support.checks import discrete_index
 
@@ -30,11 +30,3 @@ def explore(game: GameLike | None = None, port: int = 0, *, in_frame: bool = Tru
 
     is_file = isinstance(game, str | os.PathLike) and game not in CATALOGUE
     return Explorer(loaded, str(game) if is_file else None, port, in_frame)
-
-
-def games_on_offer(first: Game) -> dict[str, Game]:
-    """The catalogue's games without states, by name, and the one that the page opens on."""
-    games = {name: game for name, game in CATALOGUE.items() if isinstance(game, Game)}
-    if games.get(first.name) == first:
-        return games
-    return {f"{first.name} (yours)": first, **games}

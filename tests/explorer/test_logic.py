@@ -18,8 +18,7 @@ from faq_analysis.cli import main
 from faq_analysis.explorer import pictures
 from faq_analysis.explorer.charts import ARROW, chart_of
 from faq_analysis.explorer.controls import controls_of, rule_with
-from faq_analysis.explorer.entries import parse_cell, rounded_policy, starts_for
-from faq_analysis.explorer.launch import games_on_offer
+from faq_analysis.explorer.entries import games_on_offer, parse_cell, rounded_policy, starts_for
 from faq_analysis.explorer.scene import Scene
 from faq_analysis.explorer.worker import Worker
 from faq_env import load_game

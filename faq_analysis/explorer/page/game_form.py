@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from bokeh.models import GridBox, Select, TextInput
 
-from faq_analysis.explorer.entries import cell_text, parse_cell, with_cells
-from faq_analysis.explorer.launch import games_on_offer
+from faq_analysis.explorer.entries import cell_text, games_on_offer, parse_cell, with_cells
 from faq_analysis.explorer.page import look
 from faq_env import Game
 from faq_env.games.catalogue import SUMMARIES
