@@ -89,7 +89,7 @@ def _joint_shares(recording: Recording, window: float | None) -> Floats:
         raise ValueError("the recording has no counts of play: make it with count_play=True (--count-play)")
     if window is not None:
         ends = recording.steps
-        if recording.stops and not recording.spread:
+        if recording.stops:
             ends = np.minimum(ends, recording.stopped_at[..., None])
         earlier = (
             np.searchsorted(recording.steps, ends - number_in("window", window, "[1, inf]"), "right") - 1
