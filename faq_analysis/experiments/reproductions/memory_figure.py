@@ -17,6 +17,7 @@ from faq_analysis.plots.recorded.overlays import smooth_prediction
 from faq_env.support.arrays import PerPlayer
 
 HEADINGS = {"q_learning": "Q-learning", "faq": "FAQ", "batch": "Q-learning in batches"}
+HEADING: dict[str, Any] = {"size": 13, "weight": "bold", "ha": "center", "va": "center"}
 RUNS: dict[str, Any] = style.MEAN | {"linewidth": 3.2}
 MEAN_FIELD: dict[str, Any] = style.MEAN_FIELD | {"color": "white", "linewidth": 1.2, "zorder": 3.5}
 
@@ -34,12 +35,11 @@ def memory_figure(panels: Sequence[PaperPanel]) -> Figure:
             f"to the mean field {measures['mean_field_rmse']:.4f}",
             size=10,
         )
-        heading = {"transform": ax.transAxes, "size": 13, "weight": "bold", "ha": "center", "va": "center"}
         if row == 0:
             level = panel.recording.traces["q_values"][0][0, :, 0].mean()
-            ax.text(0.5, 1.23, f"{panel.q_level}, Q ≈ {round(level)}", **heading)
+            ax.text(0.5, 1.23, f"{panel.q_level}, Q ≈ {round(level)}", transform=ax.transAxes, **HEADING)
         if column == 0:
-            ax.text(-0.33, 0.5, HEADINGS[panel.learner], rotation=90, **heading)
+            ax.text(-0.33, 0.5, HEADINGS[panel.learner], rotation=90, transform=ax.transAxes, **HEADING)
         ax.label_outer()
     _add_legend(figure)
     return figure
