@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from faq_analysis.dynamics.attraction import Basins, basins, check_resolution
 from faq_analysis.dynamics.bifurcations import Bifurcation, bifurcation
 from faq_analysis.nash.equilibria import Equilibria, nash_equilibria
+from faq_analysis.nash.search import OutOfWorkError
 from faq_analysis.rest_points.points import IncompleteWarning
 from faq_analysis.theory.flows import ReplicatorEntropy
 from faq_env.support.progress import Progress, part_of
@@ -35,4 +36,8 @@ def portray(
     with warnings.catch_warnings(action="ignore", category=IncompleteWarning):
         diagram = bifurcation(flow, "temperature", between, progress=part_of(progress, 0, 2))
         found = basins(flow, resolution, progress=part_of(progress, 1, 2))
-    return Portrait(flow, nash_equilibria(flow.game), found, diagram)
+    try:
+        equilibria = nash_equilibria(flow.game)
+    except OutOfWorkError as error:
+        equilibria = Equilibria((), (f"The list is incomplete: {error}.",), continuum=False, complete=False)
+    return Portrait(flow, equilibria, found, diagram)

@@ -24,8 +24,8 @@ from faq_analysis.experiments.simulation_settings import (
 from faq_analysis.experiments.stopping import stopping_columns, stopping_measures
 from faq_analysis.measures.actual_play import final_play
 from faq_analysis.measures.fitting import FIT_COLUMNS, fit
-from faq_analysis.measures.greedy_starts import is_greedy, q_values_from
-from faq_analysis.theory.implied import why_no_fit
+from faq_analysis.measures.greedy_starts import q_values_from
+from faq_analysis.theory.implied import is_greedy, why_no_fit
 from faq_env.formats.loading import GameLike, load_game
 from faq_env.games.any_game import AnyGame
 from faq_env.games.game import Game

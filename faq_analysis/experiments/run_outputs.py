@@ -21,7 +21,6 @@ from faq_analysis.experiments.settings import digest_file
 from faq_analysis.experiments.stopping import stopping_report, stopping_table
 from faq_analysis.measures.actual_play import final_play
 from faq_analysis.measures.fitting import fit
-from faq_analysis.measures.greedy_starts import is_greedy
 from faq_analysis.measures.limits.best_actions import why_no_limit_play
 from faq_analysis.measures.outcomes.tally import Outcomes, outcomes
 from faq_analysis.plots.basin_map import plot_basins
@@ -31,7 +30,7 @@ from faq_analysis.plots.recorded.earnings import plot_regret, plot_rewards
 from faq_analysis.plots.recorded.overlays import overlay
 from faq_analysis.plots.recorded.time_series import plot_time_series
 from faq_analysis.plots.responses import plot_impulse_response
-from faq_analysis.theory.implied import why_no_fit, why_no_flow, why_no_mean_field
+from faq_analysis.theory.implied import is_greedy, why_no_fit, why_no_flow, why_no_mean_field
 from faq_env.games.any_game import AnyGame
 from faq_env.games.game import Game
 from faq_env.support.checks import number_in

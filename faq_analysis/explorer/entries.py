@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from faq_agents import LearningRule, Rule
-from faq_analysis.measures.greedy_starts import is_greedy
+from faq_analysis.theory.implied import is_greedy
 from faq_env import CATALOGUE, Game
 from faq_env.formats.numbers import parse_number
 from faq_env.support.text import exact_number

@@ -9,12 +9,9 @@ import numpy as np
 
 from faq_agents import LearningRule, Recording, Rule
 from faq_agents.runs.starts import Starts, initial_slots, start_policies
+from faq_analysis.theory.implied import is_greedy
 from faq_env.games.any_game import AnyGame
 from faq_env.support.arrays import Floats, PerPlayer
-
-
-def is_greedy(rule: LearningRule) -> bool:
-    return isinstance(rule, Rule) and rule.epsilon is not None
 
 
 def q_values_from(

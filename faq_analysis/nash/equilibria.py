@@ -60,7 +60,7 @@ class Equilibria(Listing[Equilibrium]):
             rows.append([*policy_cells(each.policies, each.actions), numbers_cell(each.payoffs)])
         unprinted = [f"  and {len(self) - MOST_PRINTED:,} more"] if len(self) > MOST_PRINTED else []
         title = counted(len(self), "Nash equilibrium", "Nash equilibria")
-        return report(title, rows, [*unprinted, *self.notes])
+        return report(title if self else "No Nash equilibrium was found", rows, [*unprinted, *self.notes])
 
 
 def nash_equilibria(game: GameLike) -> Equilibria:

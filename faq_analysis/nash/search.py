@@ -21,6 +21,10 @@ MOST_TESTS_FOR_CONTINUUM = 20
 SAME_POINT = 1e-5
 
 
+class OutOfWorkError(ValueError):
+    """Every game has an equilibrium, but the search reached none."""
+
+
 @dataclass(frozen=True, eq=False)
 class Findings:
     equilibria: list[PerPlayer]
@@ -108,7 +112,7 @@ def _insist_on_one(payoffs: Floats, found: Collection) -> None:
     else:
         found.ensure_one(methods.logit_branches(payoffs))
     if not found.equilibria:
-        raise ValueError(
+        raise OutOfWorkError(
             "the game has no pure equilibrium, and no mixed one was reached within the limit on work. "
             "Try it with fewer actions, or with payoffs that lie closer together"
         )

@@ -48,9 +48,13 @@ def implied_flow(game: AnyGame, rules: Sequence[Any] | None) -> Flow | None:
     """
     if not rules or game.has_states or why_no_flow(rules):
         return None
-    parts: list[Any] = [_part(rule) for rule in _fitted(rules, game)]
+    parts: list[Any] = [_part(rule) for rule in rules_for_game(rules, game)]
     kind, names = parts[0]
     return kind(game, **{name: [part.parameters[name] for part in parts] for name in names})
+
+
+def is_greedy(rule: Any) -> bool:
+    return isinstance(rule, Rule) and rule.epsilon is not None
 
 
 def why_no_flow(rules: Sequence[Any] | None) -> str | None:
@@ -59,7 +63,7 @@ def why_no_flow(rules: Sequence[Any] | None) -> str | None:
         return "the recording has no rules that imply a flow"
     kinds = {}
     for rule in rules:
-        if _is_greedy(rule):
+        if is_greedy(rule):
             return GREEDY
         if (part := _part(rule)) is None:
             unless = " unless delta and kappa are 1, and phi is constant" * _is_a(rule, EWA)
@@ -74,14 +78,16 @@ def why_no_mean_field(rules: Sequence[Any] | None, game: AnyGame, equal_rates: b
     """A sentence on why these rules have no mean field in this game, or None if they have one."""
     if not rules:
         return "the recording has no rules that imply a flow or a mean field"
-    if any(map(_is_greedy, rules)):
+    if any(map(is_greedy, rules)):
         return GREEDY
     for rule in rules:
         if isinstance(rule, StoredRule):
             return f"a file holds no code, so pass your own {rule.name!r} rule in place of the stored one"
     if game.has_states:
         return _why_not_with_states(rules, game, equal_rates)
-    for rule, actions, bounds in zip(_fitted(rules, game), game.shape, game.reward_bounds, strict=True):
+    for rule, actions, bounds in zip(
+        rules_for_game(rules, game), game.shape, game.reward_bounds, strict=True
+    ):
         if not isinstance(rule, Rule) and (cause := _why_not_smooth(rule, actions, bounds)):
             return cause
     return None
@@ -153,14 +159,6 @@ def _is_a(rule: Any, kind: type[LearningRule]) -> bool:
     """A subclass with a policy or an update of its own is another learner."""
     same = (getattr(type(rule), method, None) is getattr(kind, method) for method in ("policy", "update"))
     return isinstance(rule, kind) and all(same)
-
-
-def _is_greedy(rule: Any) -> bool:
-    return isinstance(rule, Rule) and rule.temperature is None
-
-
-def _fitted(rules: Sequence[Any], game: AnyGame) -> Sequence[Any]:
-    return rules_for_game(rules, game)
 
 
 def _name(rule: Any) -> str:

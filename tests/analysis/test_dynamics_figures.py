@@ -41,6 +41,16 @@ def test_only_a_2x2_game_has_a_map():
         plot_basins(basins(ReplicatorEntropy(game_of_shape((2, 3))), 2))
 
 
+def test_analyse_gives_the_rest_when_no_equilibrium_is_reached(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("faq_analysis.nash.equilibria.MOST_ACTIONS", 0)
+    monkeypatch.setattr("faq_analysis.nash.search.WORK_FOR_ONE", 0)
+    assert main(["analyse", "matching_pennies", "--resolution", "4", "--out", str(tmp_path)]) == 0
+    printed = capsys.readouterr().out
+    for words in "1 rest point", "No Nash equilibrium was found", "limit on work", "Pareto optima":
+        assert words in printed
+    assert (tmp_path / "flow.png").exists()
+
+
 def test_analyse_prints_and_draws_the_stag_hunt(tmp_path, capsys):
     assert main(["analyse", "stag_hunt", "--out", "here"]) == 0
     printed = capsys.readouterr().out

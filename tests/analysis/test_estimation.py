@@ -129,6 +129,8 @@ def test_the_result_stands_in_for_its_flow_and_keeps_its_estimate():
     flow = estimate_flow(exact_path(ReplicatorEntropy("stag_hunt", 0.2, 1e-4), range(0, 10_000, 200)))
     plain = flow.estimate.flow
     assert type(plain) is type(flow.with_rate(1.0)) is ReplicatorEntropy
+    assert flow.with_parameters(temperature=1.0) == ReplicatorEntropy("stag_hunt", 1.0, plain.rate)
+    assert not hasattr(flow.with_parameters(temperature=1.0), "rmse")
     assert flow.at(0).rmse == pickle.loads(pickle.dumps(flow)).rmse == flow.estimate.rmse < 1e-6
     assert np.array_equal(flow.trajectory([(0.3, 0.6)], [100]), plain.trajectory([(0.3, 0.6)], [100]))
     assert len(flow.rest_points()) == len(plain.rest_points())

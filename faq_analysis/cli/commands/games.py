@@ -4,15 +4,14 @@ from typing import Annotated
 
 from typer import Argument
 
+from faq_analysis.cli.options import GAME_HELP
 from faq_env import CATALOGUE, load_game
 from faq_env.games.catalogue import SUMMARIES
 from faq_env.support.text import aligned
 
 
 def games(
-    game_name: Annotated[
-        str | None, Argument(metavar="GAME", help="A name from the catalogue, or a .toml, .csv or .nfg file.")
-    ] = None,
+    game_name: Annotated[str | None, Argument(metavar="GAME", help=GAME_HELP)] = None,
 ) -> None:
     """List the catalogue, or print one game's tables."""
     if game_name is not None:

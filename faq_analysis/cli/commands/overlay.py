@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 
 def overlay(
     file: Annotated[Path, Argument(metavar="FILE", help="A recording (.npz), or a CSV of policies.")],
-    game: Annotated[
-        str | None, Option(metavar="GAME", help="A CSV's game: a catalogue name, or a .nfg or .toml file.")
-    ] = None,
+    game: Annotated[str | None, Option(metavar="GAME", help=f"A CSV's game. {options.GAME_HELP}")] = None,
     temperature: Annotated[
         float | None,
         Option(help="The flow's, or 0 for the plain replicator. [default: the recorded rules', or no flow]"),

@@ -16,7 +16,6 @@ from faq_analysis.experiments.simulation_settings import SETTINGS, SimulationSet
 from faq_env.support.progress import Progress, part_of
 
 GAMES = ("prisoners_dilemma", "battle_of_the_sexes", "matching_pennies")
-PLAYERS = 2
 RULES = {
     "q_learning": QLearning(alpha=1e-6, gamma=0.9, temperature=0.1),
     "faq": FAQ(alpha=1e-3, beta=1e-3, gamma=0.9, temperature=0.1),

@@ -1,10 +1,8 @@
 """What `estimate_flow` returns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from faq_agents.rules.schedules import Parameter
 from faq_analysis.theory.flows import Flow, Replicator, ReplicatorEntropy
 
 
@@ -50,9 +48,9 @@ class EstimatedFlow(Flow):
         """Itself, as an estimated flow never changes."""
         return self
 
-    def with_rate(self, rate: Parameter | Sequence[Parameter]) -> Any:
-        """A plain flow, since the estimate's errors do not hold at another rate."""
-        return self.estimate.flow.with_rate(rate)
+    def with_parameters(self, **changes: Any) -> Any:
+        """A plain flow, since the estimate's errors do not hold at other values."""
+        return self.estimate.flow.with_parameters(**changes)
 
     def __repr__(self) -> str:
         return repr(self.estimate) if "estimate" in vars(self) else super().__repr__()

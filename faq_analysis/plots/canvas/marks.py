@@ -92,7 +92,7 @@ def _mark(
 def mark_solutions(view: SpaceView, nash: bool | Equilibria, pareto: bool) -> list[Line2D]:
     """Draw the Nash equilibria, which may have been found already, and the Pareto-optimal joint actions."""
     entries = []
-    if isinstance(nash, Equilibria) or nash:
+    if nash:
         found = nash if isinstance(nash, Equilibria) else nash_equilibria(as_plain(view.game))
         view.mark(np.array([join(each.policies) for each in found]), gid="nash", **MARK | NASH)
         entries.append(Line2D([], [], label="Nash equilibrium", **MARK | NASH))
