@@ -10,7 +10,7 @@ from faq_analysis.measures.recorded_flow import flow_for
 from faq_analysis.numerics.refinement import refined_steps
 from faq_analysis.theory.curves import trace
 from faq_analysis.theory.flows import Flow
-from faq_analysis.theory.implied import why_no_fit, why_no_mean_field
+from faq_analysis.theory.implied import why_no_fit, why_no_mean_field, why_no_prediction
 from faq_analysis.theory.mean_field import MeanField, Prediction, predict_from_slots
 from faq_analysis.theory.states.layout import joined
 from faq_env.support.arrays import Floats, PerPlayer
@@ -36,7 +36,7 @@ def fit(recording: Recording, flow: Flow | None = None) -> pd.DataFrame:
     - path_distance: mean distance to the nearest point of the flow's path, which forgives another speed.
     - sampling_error: the rmse that noise alone would give with this many runs.
     - below_beta: share of records with some x_i < β, where FAQ promises nothing.
-    - mean_field_rmse: rmse against the mean field.
+    - mean_field_rmse: rmse against the mean field, unless a rule's first steps are too large for it.
 
     >>> from faq_agents import simulate
     >>> table = fit(simulate("matching_pennies", FAQ(), starts=[(0.2, 0.8)], seed=0))
@@ -141,5 +141,5 @@ def _below_beta(recording: Recording) -> Floats | float:
 
 
 def _mean_field_rmse(recording: Recording, mean: PerPlayer) -> Floats | float:
-    prediction = predict_from(recording)
+    prediction = None if why_no_prediction(recording.rules, recording.game) else predict_from(recording)
     return np.nan if prediction is None else _rmse(recording, mean, prediction.policies)

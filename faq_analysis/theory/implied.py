@@ -97,7 +97,18 @@ def why_no_fit(rules: Sequence[Any] | None, game: AnyGame) -> str | None:
     """A sentence on why there is neither a flow nor a mean field, or None if there is one."""
     if not game.has_states and not why_no_flow(rules):
         return None
-    return why_no_mean_field(rules, game, equal_rates=game.has_states)
+    return why_no_prediction(rules, game, equal_rates=game.has_states)
+
+
+def why_no_prediction(rules: Sequence[Any] | None, game: AnyGame, equal_rates: bool = False) -> str | None:
+    """A sentence on why no mean field foretells these rules' runs from their start, or None if one does."""
+    if (cause := why_no_mean_field(rules, game, equal_rates)) or game.has_states:
+        return cause
+    seats = zip(rules_for_game(rules or (), game), game.shape, game.reward_bounds, strict=True)
+    for rule, actions, bounds in seats:
+        if not isinstance(rule, Rule) and Probe(rule, actions, bounds).largest_early_step() > LARGEST_STEP:
+            return f"the first steps of {_name(rule)} are not small, so its runs part from its mean field"
+    return None
 
 
 def _why_not_with_states(rules: Sequence[Any], game: AnyGame, equal_rates: bool) -> str | None:

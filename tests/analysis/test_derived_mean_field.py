@@ -186,6 +186,17 @@ def test_a_flow_is_implied_only_where_one_holds_every_player():
         assert implied_flow(game, rules) is None
 
 
+@pytest.mark.parametrize("scale", [1, 1e3])
+def test_fit_has_no_mean_field_after_large_first_steps(scale):
+    game = Game(scale * load_game("stag_hunt").payoffs)
+    recording = simulate(game, EWA(0.999, temperature=0.5 * scale), steps=200, runs=4, seed=0)
+    with pytest.raises(ValueError, match="first steps of EWA are not small"):
+        fit(recording)
+    row = fit(recording, Replicator(game, 1e-3 / scale)).iloc[0]
+    assert row.rmse > 0
+    assert np.isnan(row.mean_field_rmse)
+
+
 def test_fit_has_the_mean_field_where_there_is_no_flow():
     experiment = Experiment("stag_hunt", RothErev(), starts=[(0.9, 0.8)], steps=50_000, runs=64)
     recording = experiment.run()

@@ -44,9 +44,16 @@ class Probe:
         returned = new_slots(self._rule, "update", self._call("update", given))
         return np.array([self._per_action(values) for values in returned.values()])
 
+    def largest_early_step(self) -> float:
+        """The most that one of the first few rounds moves a probability."""
+        return max(self._largest_step(list(self._run(SHORT_RUN))) for _ in range(RUNS))
+
     def largest_late_step(self) -> float:
         """The most that one round moves a probability, once the rule has some experience."""
-        policies = [self.policy(slots) for slots in list(self._run(LONG_RUN))[-LONG_RUN // 3 :]]
+        return self._largest_step(list(self._run(LONG_RUN))[-LONG_RUN // 3 :])
+
+    def _largest_step(self, run: list[Floats]) -> float:
+        policies = [self.policy(slots) for slots in run]
         # Made-up rounds can lead a rule to slots that have no policy, which says nothing of its steps.
         is_valid = np.min(policies, axis=1) >= 0
         return abs(np.diff(policies, axis=0))[is_valid[1:] & is_valid[:-1]].max(initial=0)
