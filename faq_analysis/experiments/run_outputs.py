@@ -31,6 +31,7 @@ from faq_analysis.plots.recorded.overlays import overlay
 from faq_analysis.plots.recorded.time_series import plot_time_series
 from faq_analysis.plots.responses import plot_impulse_response
 from faq_analysis.theory.implied import is_greedy, why_no_fit, why_no_flow, why_no_mean_field
+from faq_analysis.theory.states.chain import why_too_large
 from faq_env.games.any_game import AnyGame
 from faq_env.games.game import Game
 from faq_env.support.checks import number_in
@@ -61,8 +62,6 @@ class FigureChoices:
 
     def check(self, experiment: Experiment | Continuation) -> None:
         """Find out before the long work, not after it, that a figure cannot be drawn."""
-        if (chosen := self.as_options()) and experiment.game.has_states:
-            raise ValueError(f"{chosen[0]} draws nothing here: {NEEDS_NO_STATES}")
         if self.time_averaged and not experiment.count_play:
             raise ValueError("--time-averaged needs a recording that was made with --count-play")
         if self.window is not None:
@@ -161,20 +160,22 @@ class RunOutputs:
 def _outputs(experiment: Experiment | Continuation, choices: FigureChoices) -> list[Output]:
     game, rules, stops = experiment.game, experiment.rules, bool(experiment.until_stable)
     states, found = NEEDS_NO_STATES if game.has_states else None, cache(outcomes)
+    too_large = why_too_large(game) if game.has_states else None
 
     def draw_basins(recording: Recording) -> Any:
         return plot_basins(found(recording)) if recording.starts >= FEWEST_STARTS_OF_A_MAP else None
 
     return [
         Output(RECORDING_FILE, lambda recording: recording),
-        Output("overlay.png", choices.draw_overlay, obstacle=states),
+        Output("overlay.png", choices.draw_overlay),
         Output(
             FIT_FILE,
             lambda recording: fit(recording).reset_index(),
             obstacle=why_no_fit(rules, game) or (RUNS_STOP if stops else None),
         ),
         Output(TIME_SERIES_FILE, partial(plot_time_series, window=choices.window), choices.time_series),
-        Output("outcomes.csv", found, experiment.keep_runs, states),
+        # With states, the limit play is what tells where runs that stop have ended.
+        Output("outcomes.csv", found, experiment.keep_runs and not (states and stops), too_large),
         Output("basins.png", draw_basins, game.shape == (2, 2) and experiment.keep_runs and not states),
         Output("play.csv", play_table, experiment.count_play),
         Output("rewards.png", partial(plot_rewards, window=choices.window), experiment.count_play),

@@ -41,6 +41,8 @@ def flow_with(recording: Recording, temperature: float | None, rate: float | Non
 
     It is an `EstimatedFlow` if its rate had to be estimated.
     """
+    if recording.game.has_states and (temperature, rate) != (None, None):
+        raise ValueError(f"--temperature and --rate need a game without states, not {recording.game!r}")
     if temperature is None:
         flow = implied_flow(recording.game, recording.rules)
         if flow is None and rate is not None:

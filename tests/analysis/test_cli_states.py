@@ -115,6 +115,17 @@ def test_a_learner_against_a_fixed_strategy():
     np.testing.assert_allclose(pd.read_csv("name/play.csv")["mean_reward"], earned)
 
 
+def test_runs_with_states_are_drawn_and_tallied(capsys):
+    assert faq(f"run prisoners_dilemma --memory 1 {GREEDY} --steps 500 --window 100 --out a") == 0
+    assert {"overlay.png", "outcomes.csv"} <= {path.name for path in Path("a").iterdir()}
+    assert "There is no regret.png" in capsys.readouterr().err
+    assert faq("overlay a/recording.npz --out b") == 0
+    assert "--temperature" not in capsys.readouterr().err
+    for line in "overlay a/recording.npz --rate 1", "analyse ecological_public_good":
+        assert faq(line) == 2
+        assert "a game without states" in capsys.readouterr().err
+
+
 def test_starts_and_q_values_for_each_observation():
     line = f"run prisoners_dilemma --memory 1:0 {GREEDY} --steps 0"
     assert faq(f"{line} --q-init 1,2/3,4/5,6/7,8:9,0 --q-init 2,1:0,9 --out a") == 0

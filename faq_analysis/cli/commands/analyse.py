@@ -33,8 +33,9 @@ def analyse(
         from faq_analysis.measures.outcomes.payoffs import describe_optima
         from faq_analysis.plots.flow_plot import plot_portrait
         from faq_analysis.theory.flows import ReplicatorEntropy
+        from faq_env.formats.loading import load_stateless_game
 
-    flow = ReplicatorEntropy(game_name, temperature, leniency=leniency)
+    flow = ReplicatorEntropy(load_stateless_game(game_name), temperature, leniency=leniency)
     settings = {
         "game": describe_game(flow.game),
         "temperature": temperature,

@@ -65,7 +65,8 @@ def overlay(
     folder = ResultsFolder(out, folder_name(recording.game, "overlay"), settings, files, overwrite)
     figure = figure_of(overlays.overlay(recording, flow))
     if flow is None:
-        print_note("Drawing the paths alone. For a flow and a fit, give --temperature")
+        if not recording.game.has_states:
+            print_note("Drawing the paths alone. For a flow and a fit, give --temperature")
         print_written(folder.write(figure, None))
         return
     table = fit(recording, flow).reset_index()
