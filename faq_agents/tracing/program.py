@@ -5,9 +5,10 @@ from typing import Any
 
 from faq_agents.rules.base import NEXT, LearningRule, argument_names, new_slots, with_schedules_read
 from faq_agents.rules.schedules import Parameter
+from faq_agents.tracing.adapting import for_stand_ins
 from faq_agents.tracing.graph import Graph
 from faq_agents.tracing.loops import Loops
-from faq_agents.tracing.stand_ins import StandIn, for_stand_ins
+from faq_agents.tracing.stand_ins import StandIn
 
 # The array begins with two single numbers. Blocks with a number per action follow, the slots' among them.
 ACTION, REWARD, HEAD = 0, 1, 2
@@ -67,7 +68,7 @@ class Program:
             results = self._graph.every_branch(run)
             if self._graph.every_branch(run) != results:
                 raise TypeError("it gives another result each time, as random numbers or a counter would")
-        except (TypeError, AttributeError, ValueError) as error:
+        except (TypeError, AttributeError, ValueError, IndexError) as error:
             raise TypeError(
                 f"{type(self.rule).__name__}.{name} cannot be compiled, which simulate and MeanField need: "
                 f"{error.__cause__ or error}. Agent and train run it as plain Python"
@@ -75,8 +76,10 @@ class Program:
         return results
 
     def _argument(self, name: str) -> StandIn:
-        if name in ("action", "reward"):
-            return self._input(ACTION if name == "action" else REWARD)
+        if name == "action":
+            return StandIn(self._graph, self.actions, self._input(ACTION).node, span=(0, self.actions - 1))
+        if name == "reward":
+            return self._input(REWARD)
         if name == "played":
             return (self._leaf("index", per_action=True) == self._input(ACTION)).astype(float)
         blocks = {"policy": POLICY, "rewards": REWARDS}
