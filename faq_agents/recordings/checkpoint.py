@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faq_agents.rules.base import LearningRule, Slots
-from faq_agents.rules.q_family import Rule
+from faq_agents.rules.q_family import ENDED, Rule
 from faq_agents.runs.steps import Steps
+from faq_env.envs.parallel import check_bookmark
 from faq_env.games.any_game import AnyGame
 from faq_env.games.stochastic import StochasticGame
 
@@ -65,13 +66,18 @@ class Checkpoint:
             or self.generators.shape not in ((runs, GENERATOR_WORDS), (runs, 0))
             or self.counts.shape != (runs, cells)
             or self.step < last_record
-            or (game.has_states and not _within(self.states, runs, game.states))
+            or ((game.has_states or self.states is not None) and not _within(self.states, runs, game.states))
             or (self.changed_at is not None and not _within(self.changed_at, runs, self.step + 1))
         ):
             raise ValueError(f"the checkpoint, at step {self.step} with slots {found}, is not of these runs")
+        if self.generators.size and not self.generators.any(axis=1).all():
+            raise ValueError("the checkpoint has a generator of zeros, which draws no random numbers")
+        if game.has_states and not self.generators.size:
+            check_bookmark(self.episode)
+        first = 0 if self.generators.size else ENDED  # Only `train` knows terminations.
         for rule, slots, observations in zip(rules or (), self.slots, game.observation_counts, strict=False):
             lenient = isinstance(rule, Rule) and rule.leniency > 1
-            if lenient and not ((slots["following"] >= -1) & (slots["following"] < observations)).all():
+            if lenient and not np.isin(slots["following"], np.arange(first, observations)).all():
                 raise ValueError("the checkpoint names an observation that the game does not have")
 
     def of_runs(self, runs: slice) -> "Checkpoint":

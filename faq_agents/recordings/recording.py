@@ -88,6 +88,10 @@ class Recording:
             _check_shapes("the stops", [self.stops.steps, self.stops.converged], [(starts, self.runs)] * 2)
         if self.checkpoint is not None and (self.stops is None) != (self.checkpoint.changed_at is None):
             raise ValueError("the checkpoint and the recording disagree on whether runs stop once stable")
+        if self.stops is not None and self.checkpoint is not None and self.checkpoint.changed_at is not None:
+            stable_rounds = self.checkpoint.step - self.checkpoint.changed_at
+            if (self.stops.converged.ravel() != (stable_rounds >= self.stops.until_stable)).any():
+                raise ValueError("the checkpoint and the recording disagree on which runs have stopped")
 
     @property
     def starts(self) -> int:

@@ -40,6 +40,13 @@ def episode_length(max_cycles: int | None, max_episode_steps: int | None) -> int
     return min(limits, default=DEFAULT_CYCLES)
 
 
+def check_bookmark(place: Any) -> None:
+    if not isinstance(place, dict) or place.keys() != {"rounds", "ended", "generator"}:
+        raise ValueError(f"an episode's bookmark must hold rounds, ended and generator, not {place!r}")
+    whole_number("rounds", place["rounds"])
+    np.random.default_rng(0).bit_generator.state = place["generator"]  # NumPy checks it.
+
+
 class EpisodeLength:
     """An environment's `max_cycles`, checked whenever it is assigned."""
 
@@ -138,10 +145,8 @@ class MatrixGameEnv(EpisodeLength, ParallelEnv):
 
     @bookmark.setter
     def bookmark(self, place: dict[str, Any]) -> None:
-        self._rounds, self.np_random.bit_generator.state = (
-            whole_number("rounds", place["rounds"]),
-            place["generator"],
-        )
+        check_bookmark(place)
+        self._rounds, self.np_random.bit_generator.state = place["rounds"], place["generator"]
         self.agents = [] if place["ended"] else self.possible_agents.copy()
 
     @cached_property

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from faq_agents import FAQ, QLearning, Recording, Schedule, WoLFPHC, resume, simulate, train
+from faq_agents import FAQ, Agent, QLearning, Recording, Schedule, WoLFPHC, resume, simulate, train
 from faq_env import Game, parallel_env, repeated
 from tests.support import ROOT, SquareRoot, game_of_shape, games, seat
 
@@ -59,6 +59,26 @@ def test_a_file_of_format_version_1_opens_whole_and_goes_on():
         )
 
 
+@pytest.mark.parametrize("episode", [None, {"rounds": 1}, {"rounds": 1, "ended": False, "generator": 5}])
+def test_a_checkpoint_of_train_must_say_where_its_episode_stands(episode):
+    env = parallel_env(repeated("chicken"))
+    agents = {
+        name: Agent(FAQ(), env.action_space(name), env.observation_space(name))
+        for name in env.possible_agents
+    }
+    recording = train(env, agents, 5)
+    with pytest.raises((ValueError, TypeError), match=r"bookmark|state must be a dict"):
+        dataclasses.replace(recording, checkpoint=dataclasses.replace(recording.checkpoint, episode=episode))
+
+
+@pytest.mark.parametrize("following", [-1.0, 3.7, 4.0])
+def test_a_lenient_checkpoint_must_name_the_games_observations(following):
+    recording = small(repeated("chicken"), QLearning(leniency=2))
+    recording.checkpoint.slots[0]["following"][0, 0, 0] = following
+    with pytest.raises(ValueError, match="names an observation"):
+        dataclasses.replace(recording)
+
+
 def test_policies_alone_survive(tmp_path):
     loaded = reloaded(dataclasses.replace(small(), traces={}, rules=None, seed=None), tmp_path)
     assert (loaded.q_values, loaded.rules, loaded.seed, loaded.runs) == (None, None, None, 2)
@@ -89,6 +109,17 @@ def test_a_users_rule_loads_without_its_code_and_saves_again(tmp_path):
         ({"steps": np.array([0, 5, 5])}, "rising"),
         ({"policies_1": np.full((1, 2, 3, 3), 0.5)}, "policies_1 must sum to 1"),
         ({"q_values_1": np.zeros((1, 2, 4, 3))}, r"q_values must have the shapes"),
+        ({"states": np.array([0, 10**9])}, "not of these runs"),
+        ({"generators": np.zeros((2, 4), np.uint64)}, "generator of zeros"),
+        (
+            {
+                "header": {"until_stable": 5},
+                "changed_at": np.zeros(2, np.int64),
+                "stopped_at": np.full((1, 2), 10),
+                "converged": np.zeros((1, 2), bool),
+            },
+            "which runs have stopped",
+        ),
         ({"payoffs": np.array([print], dtype=object)}, "wrong type of data"),
     ],
 )
