@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from faq_agents.agents.crowds.crowd import Crowd
 from faq_agents.agents.loans import Loan, drawn_index, fresh_draws
 from faq_agents.agents.q_table import QTable
-from faq_agents.rules.base import LearningRule, Slots, check_takes, rule_per_player
+from faq_agents.rules.base import LearningRule, Slots, rule_per_player
 from faq_agents.rules.q_family import Rule
 from faq_agents.rules.slot_table import SlotTable
 from faq_agents.runs.seeds import Seed, whole_seed
@@ -71,7 +71,7 @@ class Agent:
     def rule(self, rule: LearningRule) -> None:
         self._take_back()
         (rule,) = rule_per_player([rule], 1)
-        check_takes(rule, self._states)
+        rule.check_fits(self._states or 1, self._actions, "the agent")
         present = getattr(self, "_rule", rule)
         if not (isinstance(rule, Rule) and isinstance(present, Rule)) and rule.slots != present.slots:
             raise ValueError(f"an agent of {present} has not the slots that {rule} needs")

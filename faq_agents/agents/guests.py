@@ -27,8 +27,7 @@ class Guest:
     def update(self, *step: Any) -> None:
         """Five arguments, and then any action rewards and action observations."""
         names = ("action_rewards", "action_observations") if self.needs_action_rewards else ()
-        hindsight = {name: value for name, value in zip(names, step[5:], strict=False) if value is not None}
-        self._agent.update(*step[:5], **hindsight)
+        self._agent.update(*step[:5], **dict(zip(names, step[5:], strict=False)))
 
     def reseed(self, seed: Seed, skip: int) -> None:
         if hasattr(self._agent, "reseed"):

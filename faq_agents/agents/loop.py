@@ -69,6 +69,7 @@ class Loop:
     def _advance_agents(self, rounds: int) -> None:
         env, seats, latest, counts = self._env, self._seats, self._latest, self._counts
         full_feedback, counts_states = self._inner.full_feedback, isinstance(self._game, StochasticGame)
+        feedback = ("action_rewards", "action_observations") if self._game.has_states else ("action_rewards",)
         for _ in range(rounds):
             observations = latest if env.agents else env.reset()[0]
             actions = {}
@@ -82,7 +83,7 @@ class Loop:
                 counts[tuple(actions.values())] += 1
             for name, agent in seats:
                 if full_feedback:
-                    hindsight = infos[name]["action_rewards"], infos[name].get("action_observations")
+                    hindsight = [infos[name][key] for key in feedback]
                     agent.update(
                         observations[name],
                         actions[name],

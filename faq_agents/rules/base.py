@@ -4,7 +4,7 @@ import copy
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -94,6 +94,14 @@ class LearningRule:
         shifted: dict[str, Any] = {name: schedule.after(step) for name, schedule in self.schedules.items()}
         return replace(self, **shifted)
 
+    def check_fits(self, observations: int, actions: int, who: str) -> None:
+        """Raise a ValueError unless a player with so many observations and actions can follow the rule."""
+        if observations > 1 and not self.takes_states:
+            raise ValueError(
+                f"{type(self).__name__} is a rule for games without states, so {who} can have only one "
+                f"observation, not {observations:,}: give it a memory of 0, or use the Q family or WoLFPHC"
+            )
+
     def check_has_code(self) -> None:
         """Only a rule that was read from a file has none."""
 
@@ -117,23 +125,27 @@ def rule_per_player(rules: Rules, players: int) -> tuple[LearningRule, ...]:
             raise TypeError(
                 f"a rule must be an instance of Rule or LearningRule, such as FAQ(alpha=0.01), not {rule!r}"
             )
+        _check_fields(rule)
     return each
+
+
+def _check_fields(rule: LearningRule) -> None:
+    """Rules are compared, copied and saved by their fields, so any other parameter would be lost."""
+    maker = next(base for base in type(rule).__mro__ if "__init__" in vars(base))
+    others = sorted(vars(rule).keys() - {field.name for field in fields(rule)})
+    if others and "__dataclass_fields__" not in vars(maker):
+        raise TypeError(
+            f"{type(rule).__name__} keeps {others}, which are not fields of the rule. In place of "
+            "__init__, declare them as in `alpha: float = 0.1`, and decorate it with @dataclass(frozen=True)"
+        )
 
 
 def rules_for_game(rules: Rules, game: AnyGame) -> tuple[LearningRule, ...]:
     """Each player's rule, fitted to its seat."""
     each = rule_per_player(rules, game.players)
-    for rule, observations in zip(each, game.observation_counts, strict=True):
-        check_takes(rule, observations)
+    for player, rule in enumerate(each):
+        rule.check_fits(game.observation_counts[player], game.shape[player], f"player {player}")
     return tuple(rule.for_seat(game, player) for player, rule in enumerate(each))
-
-
-def check_takes(rule: LearningRule, observations: int) -> None:
-    if observations > 1 and not rule.takes_states:
-        raise ValueError(
-            f"{type(rule).__name__} is a rule for games without states, so its player can have only one "
-            f"observation, not {observations:,}: give it a memory of 0, or use the Q family or WoLFPHC"
-        )
 
 
 def rule_knots(rules: Sequence[LearningRule]) -> list[float]:

@@ -159,10 +159,12 @@ class FixedStrategy(LearningRule):
     def for_seat(self, game: AnyGame, player: int) -> Self:
         if isinstance(self.strategy, str):
             return replace(self, strategy=strategy(game, self.strategy, player).tolist())
-        shape, wanted = np.shape(self.strategy), (game.observation_counts[player], game.shape[player])
-        if shape not in (wanted, (1, wanted[1])):
-            raise ValueError(f"the strategy of player {player} must have the shape {wanted}, not {shape}")
         return self
+
+    def check_fits(self, observations: int, actions: int, who: str) -> None:
+        shape, wanted = np.shape(self.strategy), (observations, actions)
+        if not isinstance(self.strategy, str) and shape not in (wanted, (1, actions)):
+            raise ValueError(f"the strategy of {who} must have the shape {wanted}, not {shape}")
 
     def start(self, observation: int) -> Any:
         if isinstance(self.strategy, str):

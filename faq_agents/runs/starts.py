@@ -82,7 +82,7 @@ def initial_slots(
     q_init: Sequence[ArrayLike | None] | None,
     step: int = 0,
 ) -> tuple[Slots, ...]:
-    """Each player's slots, (start, [observation,] action).."""
+    """Each player's slots, (start, [observation,] action)."""
     if q_init is not None and (starts is not None or q_level != defaults.Q_LEVEL):
         raise ValueError("q_init takes the place of starts and q_level: give one or the other")
     rules = rules_for_game(rules, game)

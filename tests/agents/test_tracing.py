@@ -2,10 +2,12 @@
 
 import itertools
 import math
+import operator
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
+import scipy.special
 
 from faq_agents import LearningRule, Recording, StoredRule, resume, simulate
 from faq_agents.jit.addresses import call_from_python
@@ -19,7 +21,8 @@ COUNTER = itertools.count()
 
 
 def rule_with(update, slots=("x",), policy=lambda self: 0.5):
-    return type("Mine", (LearningRule,), {"slots": slots, "update": update, "policy": policy})()
+    methods = {"update": update, "policy": policy, "doubled": lambda self, value: 2 * math.tanh(value)}
+    return type("Mine", (LearningRule,), {"slots": slots, **methods})()
 
 
 def in_place(self, x, y, action, reward):
@@ -54,7 +57,25 @@ def reductions(self, x, y, played):
     return ratio + np.argmax(x) - y.argmin(), truths + np.zeros_like(x) + np.arange(len(x))
 
 
-@pytest.mark.parametrize("update", [in_place, branches, functions, reductions])
+def indices(self, x, y, action, reward):
+    x[action - 2] = y[action - 1] + y[-1 - int(x.argmax())] + (1, 2, 3, 4, 5, 6)[action + 2]
+    if action + 1 < len(y):
+        y[action + 1] = x[action + 1]
+    chosen = np.zeros_like(x > 0)
+    chosen[action] = 0.5
+    y[:] = y + chosen.astype(float) + np.dot(reward, x) + int(reward > 0)
+    return x, y
+
+
+def squashed(value, *, base=2):
+    return math.log(1 + math.exp(value), base)
+
+
+def helpers(self, x, y, reward):
+    return scipy.special.softmax(x) + squashed(reward), y + self.doubled(reward)
+
+
+@pytest.mark.parametrize("update", [in_place, branches, functions, reductions, indices, helpers])
 def test_compiled_code_gives_what_numpy_gives(update):
     random, rule, actions = np.random.default_rng(0), rule_with(update, ("x", "y")), 4
     program = Program(rule, actions)
@@ -74,6 +95,14 @@ def test_compiled_code_gives_what_numpy_gives(update):
                 np.testing.assert_allclose(new[rows], values, rtol=1e-12, atol=1e-14)
 
 
+def test_an_index_past_the_last_action_gives_no_number():
+    program = Program(rule_with(lambda self, x, action: x[action + 1]), 2)
+    work = np.ones((program.size, 8))
+    work[layout.ACTION, 0] = 0
+    call_from_python(program_address(program, "update", 8), np.array(program.arguments), work, 2)
+    np.testing.assert_equal(work[program.rows(layout.FIRST_SLOT)][0, :2], [1, np.nan])
+
+
 def test_other_numbers_need_no_other_code_and_are_never_stale(monkeypatch):
     rule = rule_with(lambda self, x: x + SCALE)
     before = Program(rule, 2)
@@ -91,6 +120,14 @@ def test_other_numbers_need_no_other_code_and_are_never_stale(monkeypatch):
         (lambda self, x: x if x > 0 else -x, "use np.where"),
         (lambda self, x, reward: x + math.gamma(reward), "code outside NumPy"),
         (lambda self, x: [1 if value > 0 else 0 for value in x], "more than 256 ways"),
+        (lambda self, reward: int(reward), "whole number of a float"),
+        (lambda self, reward: (reward > 0) + (reward > 1), "adds a single True"),
+        (lambda self, reward: ~(reward > 0), "use `not`"),
+        (lambda self, action: action & 1, "not True or False"),
+        (lambda self, action: (1, 2)[action], "out of range"),
+        (lambda self, x: np.where(x > 0)[0], "without the two values"),
+        (lambda self, x: operator.setitem(x, list(range(12))[::-1], 1), "by their numbers"),
+        (lambda self, x: operator.setitem(np.where(x > 0, 1, 0), 0, 0.5), "array of whole numbers"),
         (lambda self, x: None, "must return the slots x"),
     ],
 )
@@ -110,6 +147,15 @@ def test_what_cannot_be_compiled_is_named(update, cause):
 def test_mistakes_in_a_rules_names_are_found_at_once(arguments, message):
     with pytest.raises(TypeError, match=message):
         rule_with(lambda self, x: x, **arguments)
+
+
+def test_parameters_that_are_no_fields_are_refused():
+    class Plain(Aspiration):
+        def __init__(self, boldness=1.0):
+            self.boldness = boldness
+
+    with pytest.raises(TypeError, match=r"Plain keeps \['boldness'\].*@dataclass"):
+        simulate("chicken", Plain(2.0))
 
 
 def test_a_policy_that_is_no_distribution_is_refused():

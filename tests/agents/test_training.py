@@ -10,6 +10,7 @@ from faq_agents import (
     Agent,
     AllActions,
     FAQAgent,
+    FixedStrategy,
     Hedge,
     PolicyGradient,
     QLearning,
@@ -221,3 +222,22 @@ def test_the_shortcuts_of_train_change_no_bit(rule, one_shot, monkeypatch):
         afterwards = [(agent.steps, [agent.act() for _ in range(20)]) for agent in agents.values()]
         results.append((recording.policies, recording.play_counts, afterwards))
     np.testing.assert_equal(*results)
+
+
+def test_an_agents_update_needs_no_action_observations_in_a_game_without_states():
+    class Counting(FAQAgent):
+        def update(self, observation, action, reward, terminated, next_observation, action_rewards=None):
+            seen.append(action_rewards[action] == reward)
+
+    seen, env = [], faq_env.parallel_env("chicken", full_feedback=True)
+    train(env, {name: Counting(Discrete(2)) for name in env.possible_agents}, steps=3)
+    assert seen == [True] * 6
+
+
+@pytest.mark.parametrize(
+    ("actions", "observations"), [(2, None), (2, Discrete(2)), (2, Discrete(16)), (3, Discrete(4))]
+)
+def test_a_fixed_strategy_must_fit_its_agents_spaces(actions, observations):
+    table = faq_env.strategy(faq_env.repeated("prisoners_dilemma"), "tit_for_tat")
+    with pytest.raises(ValueError, match=r"the strategy of the agent must have the shape .*not \(4, 2\)"):
+        Agent(FixedStrategy(table), Discrete(actions), observations)
