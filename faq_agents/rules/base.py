@@ -87,11 +87,16 @@ class LearningRule:
     @property
     def schedules(self) -> dict[str, Schedule]:
         """The fields that are schedules."""
-        return {name: value for name, value in vars(self).items() if isinstance(value, Schedule)}
+        # With `slots=True` a field is not among `vars`, and one that `__post_init__` derives is only there.
+        values = {field.name: getattr(self, field.name, None) for field in fields(self)} | vars(self)
+        return {name: value for name, value in values.items() if isinstance(value, Schedule)}
 
     def after(self, step: int) -> Self:
         """The same rule, with its schedules' steps counted from `step`."""
-        shifted: dict[str, Any] = {name: schedule.after(step) for name, schedule in self.schedules.items()}
+        given = {field.name for field in fields(self) if field.init}
+        shifted: dict[str, Any] = {
+            name: schedule.after(step) for name, schedule in self.schedules.items() if name in given
+        }
         return replace(self, **shifted)
 
     def check_fits(self, observations: int, actions: int, who: str) -> None:
@@ -132,11 +137,12 @@ def rule_per_player(rules: Rules, players: int) -> tuple[LearningRule, ...]:
 def _check_fields(rule: LearningRule) -> None:
     """Rules are compared, copied and saved by their fields, so any other parameter would be lost."""
     maker = next(base for base in type(rule).__mro__ if "__init__" in vars(base))
-    others = sorted(vars(rule).keys() - {field.name for field in fields(rule)})
-    if others and "__dataclass_fields__" not in vars(maker):
+    parameters = set() if "__dataclass_fields__" in vars(maker) else set(vars(rule))
+    parameters |= {name for name, value in vars(type(rule)).items() if isinstance(value, Schedule)}
+    if others := sorted(parameters - {field.name for field in fields(rule)}):
         raise TypeError(
-            f"{type(rule).__name__} keeps {others}, which are not fields of the rule. In place of "
-            "__init__, declare them as in `alpha: float = 0.1`, and decorate it with @dataclass(frozen=True)"
+            f"{type(rule).__name__} keeps {others}, which are not fields of the rule. Declare them as in "
+            "`alpha: float = 0.1`, write no __init__, and decorate the class with @dataclass(frozen=True)"
         )
 
 
