@@ -4,7 +4,8 @@ import inspect
 from typing import Any
 
 from faq_agents.runs.seeds import Seed, whole_seed
-from faq_env.envs.opponents.seating import needs_action_rewards
+from faq_env.envs.opponents.seating import needs_action_rewards, teach
+from faq_env.envs.rounds import FEEDBACK_KEYS
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import checked_policy
 
@@ -26,8 +27,7 @@ class Guest:
 
     def update(self, *step: Any) -> None:
         """Five arguments, and then any action rewards and action observations."""
-        names = ("action_rewards", "action_observations") if self.needs_action_rewards else ()
-        self._agent.update(*step[:5], **dict(zip(names, step[5:], strict=False)))
+        teach(self._agent, step[:5], dict(zip(FEEDBACK_KEYS, step[5:], strict=False)))
 
     def reseed(self, seed: Seed, skip: int) -> None:
         if hasattr(self._agent, "reseed"):

@@ -10,6 +10,7 @@ from faq_agents.agents.loans import drawn_index
 from faq_agents.agents.preparation import Seated
 from faq_agents.recordings.checkpoint import Checkpoint, Counts, count_shape
 from faq_env.envs.parallel import MatrixGameEnv
+from faq_env.envs.rounds import FEEDBACK_KEYS
 from faq_env.games.stochastic import StochasticGame
 from faq_env.support.arrays import Floats
 
@@ -69,7 +70,7 @@ class Loop:
     def _advance_agents(self, rounds: int) -> None:
         env, seats, latest, counts = self._env, self._seats, self._latest, self._counts
         full_feedback, counts_states = self._inner.full_feedback, isinstance(self._game, StochasticGame)
-        feedback = ("action_rewards", "action_observations") if self._game.has_states else ("action_rewards",)
+        feedback = FEEDBACK_KEYS if self._game.has_states else FEEDBACK_KEYS[:1]
         for _ in range(rounds):
             observations = latest if env.agents else env.reset()[0]
             actions = {}

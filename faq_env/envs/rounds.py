@@ -12,6 +12,7 @@ from faq_env.support.arrays import Floats, Indices, picked, thresholds
 
 # What full feedback adds to an info: for each of the player's actions, the reward and the next observation.
 Feedback = dict[str, NDArray[Any]]
+FEEDBACK_KEYS = ("action_rewards", "action_observations")
 
 MOST_RESULTS_KEPT = 100_000
 

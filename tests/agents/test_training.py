@@ -241,3 +241,21 @@ def test_a_fixed_strategy_must_fit_its_agents_spaces(actions, observations):
     table = faq_env.strategy(faq_env.repeated("prisoners_dilemma"), "tit_for_tat")
     with pytest.raises(ValueError, match=r"the strategy of the agent must have the shape .*not \(4, 2\)"):
         Agent(FixedStrategy(table), Discrete(actions), observations)
+
+
+def test_a_guest_is_given_only_the_feedback_that_it_takes():
+    class Watcher:
+        needs_action_rewards = True
+
+        def act(self, observation):
+            return 0
+
+        def update(self, observation, action, reward, terminated, next_observation, action_rewards):
+            seen.append(action_rewards.tolist())
+
+        def policy(self):
+            return [1, 0]
+
+    seen, env = [], faq_env.parallel_env("prisoners_dilemma", full_feedback=True, memory=1)
+    train(env, {name: Watcher() for name in env.possible_agents}, steps=1)
+    assert seen == [[3, 5]] * 2

@@ -1,7 +1,9 @@
 """Who sits in the other seats: fixed policies, or agents that learn."""
 
+import functools
+import inspect
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -20,7 +22,7 @@ class Learner(Protocol):
     """What an environment asks of an opponent that learns. Every `faq_agents.Agent` is one.
 
     If it has a true `needs_action_rewards`, `update` also gets the keyword `action_rewards`, and in a game
-    with states `action_observations`. There it observes integers, even if the environment is `one_hot`.
+    with states `action_observations`, if it takes that. There it observes integers, even with `one_hot`.
     """
 
     def act(self, observation: Any) -> int: ...
@@ -93,9 +95,17 @@ def needs_action_rewards(learner: Learner) -> bool:
 
 
 def teach(learner: Learner, step: tuple[Any, int, float, bool, Any], feedback: Feedback) -> None:
-    """Let an opponent learn from a round. `step` holds the arguments that every `update` takes."""
+    """Let anyone's agent learn from a round. `step` holds the arguments that every `update` takes."""
     extra: dict[str, Any] = feedback if needs_action_rewards(learner) else {}
+    if len(extra) > 1 and not _takes_action_observations(getattr(learner.update, "__func__", learner.update)):
+        extra = {"action_rewards": extra["action_rewards"]}
     learner.update(*step, **extra)
+
+
+@functools.lru_cache(maxsize=64)
+def _takes_action_observations(update: Callable[..., Any]) -> bool:
+    parameters = inspect.signature(update).parameters.values()
+    return any(each.name == "action_observations" or each.kind is each.VAR_KEYWORD for each in parameters)
 
 
 def _checked_opponent(game: AnyGame, seat: int, opponent: Any) -> Learner | Floats:
