@@ -79,6 +79,12 @@ def test_a_lenient_checkpoint_must_name_the_games_observations(following):
         dataclasses.replace(recording)
 
 
+def test_a_patience_past_every_step_is_read_as_one_that_cannot_overflow(tmp_path):
+    stops = {"stopped_at": np.full((1, 2), 10), "converged": np.zeros((1, 2), bool)}
+    path = rewritten(tmp_path, {"until_stable": 2**63 - 1}, changed_at=np.ones(2, np.int64), **stops)
+    assert 2**53 < Recording.load(path).stops.until_stable < 2**62
+
+
 def test_policies_alone_survive(tmp_path):
     loaded = reloaded(dataclasses.replace(small(), traces={}, rules=None, seed=None), tmp_path)
     assert (loaded.q_values, loaded.rules, loaded.seed, loaded.runs) == (None, None, None, 2)
