@@ -1,14 +1,20 @@
 """Compiled code that is kept on disk and is never stale."""
 
+import _thread
 import functools
 import hashlib
 import inspect
-from collections.abc import Callable
-from contextlib import suppress
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from types import ModuleType
 from typing import Any
 
 import numba
+
+# Long enough for the callback that dropped the interrupt to return.
+SECONDS_TO_WAIT = 0.02
 
 
 class Compiled:
@@ -33,6 +39,35 @@ class Compiled:
         return through_cache(self._function, call)
 
 
+@contextmanager
+def keeping_ctrl_c() -> Iterator[None]:
+    """Within the block, a KeyboardInterrupt that Python has to drop is raised again a moment later.
+
+    Python drops what a callback from C raises. After LLVM's long calls, such a callback is the first Python
+    code to run, so it is where a waiting Ctrl-C is raised.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous, repeats = sys.unraisablehook, []
+
+    def repeat_interrupt(dropped: Any) -> None:
+        if dropped.exc_type is KeyboardInterrupt:
+            repeats.append(threading.Timer(SECONDS_TO_WAIT, _thread.interrupt_main))
+            repeats[-1].start()
+        else:
+            previous(dropped)
+
+    sys.unraisablehook = repeat_interrupt
+    try:
+        yield
+    finally:
+        sys.unraisablehook = previous
+        for repeat in repeats:
+            repeat.join()
+
+
+@keeping_ctrl_c()
 def through_cache(function: Any, compile_it: Callable[[bool], Any]) -> Any:
     """`compile_it(True)`, which uses the disk cache. A damaged one is emptied, a useless one left out."""
     # Unpickling a damaged file can raise anything. An error of the function's own comes again at the end.

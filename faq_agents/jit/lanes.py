@@ -18,9 +18,11 @@ from numba.extending import intrinsic, models, overload, register_model
 # Division follows IEEE instead of raising, and arrays go without reference counts.
 OPTIONS = {"error_model": "numpy", "_nrt": False}
 INLINE = {"forceinline": True, **OPTIONS}
-inline = numba.njit(**INLINE)
+# Python must never call such a function: without the wrappers for that, it compiles in a third less time.
+NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+inline = numba.njit(**INLINE, **NO_WRAPPERS)
 # For a function that is better off with the processor's registers to itself.
-apart = numba.njit(**OPTIONS)
+apart = numba.njit(**OPTIONS, **NO_WRAPPERS)
 
 DOUBLE, INT32 = ir.DoubleType(), ir.IntType(32)
 ELEMENTS = {types.float64: DOUBLE, types.uint64: ir.IntType(64), types.boolean: ir.IntType(1)}

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from faq_agents.identity.fingerprints import code_digest
 from faq_agents.jit.addresses import SIGNATURE, arguments_at, call_from_python
-from faq_agents.jit.caching import check_compiler
+from faq_agents.jit.caching import check_compiler, keeping_ctrl_c
 from faq_agents.rules.q_family import LEAST_PROBABILITY, Rule
 from faq_agents.rules.schedules import value_at
 from faq_env.support.arrays import Floats
@@ -69,6 +69,7 @@ def _verified(rule: Rule) -> Any:
     return _COMPILED[key]
 
 
+@keeping_ctrl_c()
 def _compile(step_size: Callable[..., float], argument_count: int) -> Any:
     scalar = numba.njit(inspect.unwrap(step_size), error_model="numpy", forceinline=True)
 

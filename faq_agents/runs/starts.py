@@ -38,6 +38,16 @@ def start_policies(game: AnyGame, starts: Starts) -> PerPlayer:
     """Each player's policies, (start, [observation,] action). None is one uniform start."""
     if starts is None:
         return tuple(np.full((1, *shape), 1 / shape[-1]) for shape in game.policy_shapes)
+    if (
+        isinstance(starts, np.ndarray)
+        and starts.size
+        and {starts.shape[1:]} == {(game.players, *shape) for shape in game.policy_shapes}
+    ):
+        # Checked as a whole, as going start by start would outlast the work that follows.
+        each = enumerate(starts.swapaxes(0, 1))
+        return tuple(
+            checked_policy(f"the start of player {p}", policies, starts.shape[-1]) for p, policies in each
+        )
     if not _length(starts) or any(_length(start) != game.players for start in starts):
         raise ValueError(
             f"starts must be a list of starts, each with an entry for each of {game.players} players, "

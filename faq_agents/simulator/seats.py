@@ -11,7 +11,7 @@ from faq_agents.jit.addresses import arguments_at
 from faq_agents.jit.programs import program_address
 from faq_agents.jit.step_sizes import step_size_addresses
 from faq_agents.rules.base import LearningRule, rule_knots
-from faq_agents.rules.q_family import Rule
+from faq_agents.rules.q_family import QLearning, Rule
 from faq_agents.rules.schedules import Schedule, value_at
 from faq_agents.simulator.kernels.state import SEAT
 from faq_agents.simulator.kernels.world import world_of
@@ -100,6 +100,7 @@ class Seats:
         seat = self.table[player]
         (seat["step_size"],) = step_size_addresses([rule])
         seat["gamma"], seat["leniency"], seat["greedy"] = rule.gamma, rule.leniency, rule.epsilon is not None
+        seat["has_one_step_size"] = rule.step_size is QLearning.step_size
         seat["keeps_weights"] = not (
             self.keeps_tables
             or seat["greedy"]

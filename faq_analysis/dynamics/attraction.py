@@ -10,7 +10,6 @@ from scipy.stats import qmc
 
 from faq_analysis.listing import counted, player_headings, policy_cells, report
 from faq_analysis.numerics.integration import rising
-from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_analysis.rest_points.finding import goes_to_one_point
 from faq_analysis.rest_points.points import RestPoint, RestPoints
 from faq_analysis.rest_points.stability.nearby_paths import CLEARANCE, RADIUS
@@ -64,7 +63,6 @@ class Basins:
         return report(title, rows, [*unsettled, *self.notes])
 
 
-@keeping_ctrl_c()
 def basins(
     flow: Model,
     resolution: int = 100,

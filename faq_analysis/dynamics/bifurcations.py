@@ -19,7 +19,6 @@ from faq_analysis.dynamics.slot_ranges import parameter_range, rests_by_policy
 from faq_analysis.listing import counted, player_headings, policy_cells, report
 from faq_analysis.numerics.continuation import Curve, logits_of, to_point
 from faq_analysis.numerics.integration import rising
-from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_analysis.rest_points.points import IncompleteWarning
 from faq_analysis.rest_points.stability.nearby_paths import FROM_PATHS, stability_from_paths
 from faq_analysis.rest_points.stability.spectrum import Eigenvalues, Stability
@@ -92,7 +91,6 @@ class Bifurcation:
         return report(f"{counts} for {self.parameter} from {low:g} to {high:g}", rows, self.notes)
 
 
-@keeping_ctrl_c()
 def bifurcation(
     model: Model,
     parameter: str,

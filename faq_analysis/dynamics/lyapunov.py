@@ -7,7 +7,6 @@ import numpy as np
 
 from faq_agents.runs.starts import start_policies
 from faq_analysis.numerics.integration import rising
-from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_analysis.rest_points.finding import goes_to_one_point
 from faq_analysis.theory.mean_field import Model, checked_model
 from faq_analysis.theory.vector_fields.base import VectorField
@@ -28,7 +27,6 @@ SETTLING_TIMES, AT_REST = 100, 1e-6
 SUDDEN = 0.05
 
 
-@keeping_ctrl_c()
 def lyapunov_exponents(
     flow: Model,
     start: Sequence[Any],

@@ -4,12 +4,12 @@ import numpy as np
 
 from faq_agents.jit import lanes, vector_math
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import filled, multiply_add, rows
+from faq_agents.jit.lanes import filled, inline, multiply_add, rows
 from faq_analysis.equations import lane_play
 from faq_analysis.equations.lane_play import weight_of
 from faq_analysis.equations.play import Tables
 from faq_analysis.numerics.compiled import binding
-from faq_analysis.numerics.compiled.binding import WIDTH, aligned_zeros, internal
+from faq_analysis.numerics.compiled.binding import WIDTH, aligned_zeros
 from faq_env.support.arrays import Floats, Indices
 
 REPLIES_AT_ONCE = 4
@@ -25,7 +25,7 @@ def make_strips(tables: Tables) -> Floats:
     return np.concatenate(parts, out=aligned_zeros(sum(map(len, parts))))
 
 
-@internal
+@inline
 def _multiply(result: Floats, strips: Floats, offsets: Indices, weights: Floats) -> None:
     """Both players' rewards against `weights`. Both arrays have WIDTH to spare, and finite numbers there."""
     entries, row = rows(strips, WIDTH), 0

@@ -9,11 +9,11 @@ import numpy as np
 
 from faq_agents.jit import lanes, vector_math
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import LIBRARY_FUNCTIONS, OPTIONS, filled, multiply_add, rows, where
+from faq_agents.jit.lanes import LIBRARY_FUNCTIONS, OPTIONS, filled, inline, multiply_add, rows, where
 from faq_analysis.equations import lane_play
 from faq_analysis.equations.lane_play import action_rewards, scratch_rows, softmax
 from faq_analysis.numerics.compiled import binding
-from faq_analysis.numerics.compiled.binding import WIDTH, OnLanes, internal
+from faq_analysis.numerics.compiled.binding import WIDTH, OnLanes
 from faq_env.support.arrays import Floats, Indices
 
 # The logit of an action that is never played. A solver cannot hold −∞.
@@ -26,7 +26,7 @@ def to_logits(policies: Floats) -> Floats:
     return np.log(policies, out=np.full_like(policies, ABSENT), where=policies > 0)
 
 
-@internal
+@inline
 def _per_length(offsets: Indices, policies: Any, rates: Any) -> None:
     """Time counts towards the length, so a path at rest still moves on in time."""
     rates[offsets[-1]] = squared_speed = filled(rates, 1.0)

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from faq_agents.jit.lanes import filled, multiply_add, where
+from faq_agents.jit.lanes import filled, inline, multiply_add, where
 from faq_agents.jit.vector_math import exp
-from faq_analysis.numerics.compiled.binding import internal
 from faq_env.support.arrays import Indices
 
 # Below this the weight of an action is 0, and no product with it is slowed by underflow.
@@ -18,12 +17,12 @@ def scratch_rows(offsets: Indices, rewards: Any, *_: Any) -> int:
     return int(offsets[-1]) + (rewards.shape[1] if len(rewards) != 2 else 0)
 
 
-@internal
+@inline
 def weight_of(power: Any) -> Any:
     return where(power > LEAST_POWER, exp(power), 0.0)
 
 
-@internal
+@inline
 def softmax(logits: Any, policies: Any, first: int, end: int) -> Any:
     """Fill the rows from `first` up to `end`, which may be in place, and return the largest logit."""
     top, total = logits[first], filled(logits, 0.0)
@@ -38,7 +37,7 @@ def softmax(logits: Any, policies: Any, first: int, end: int) -> Any:
     return top
 
 
-@internal
+@inline
 def action_rewards(tables: Any, work: Any, expected: Any) -> None:
     """As `play.action_rewards`. The policies are the first rows of `work`, and scratch space follows."""
     offsets, rewards, order, leniency = tables
@@ -74,7 +73,7 @@ def action_rewards(tables: Any, work: Any, expected: Any) -> None:
             action, row = action + 1, row + others
 
 
-@internal
+@inline
 def _power(base: Any, exponent: int, result: Any) -> Any:
     while exponent:
         if exponent & 1:
@@ -83,7 +82,7 @@ def _power(base: Any, exponent: int, result: Any) -> Any:
     return result
 
 
-@internal
+@inline
 def _joint_of_others(offsets: Indices, work: Any, player: int) -> tuple[int, int]:
     """The row at which the chances of the others' joint actions begin, and their number."""
     if len(offsets) == 3:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from scipy.integrate import ODEintWarning, odeint, solve_ivp
 
-from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_env.support.arrays import Floats
 from faq_env.support.progress import Progress, check_in, part_of
 
@@ -43,7 +42,6 @@ class _LongJobError(Exception):
     """Its argument is the time that the solver had reached."""
 
 
-@keeping_ctrl_c()
 def solve(
     rates: Callable[..., None],
     arguments: tuple[Any, ...],

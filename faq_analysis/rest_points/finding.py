@@ -12,7 +12,6 @@ from faq_analysis.listing import counted, in_order
 from faq_analysis.logit.equation import LogitEquation
 from faq_analysis.logit.search import Roots, Tally, find_roots, symmetric_roots
 from faq_analysis.nash.equilibria import nash_equilibria
-from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_analysis.rest_points.any_velocity import search_rest_points
 from faq_analysis.rest_points.face_search import FacePoints
 from faq_analysis.rest_points.faces import face_points
@@ -49,7 +48,6 @@ class Places:
         return not self.notes
 
 
-@keeping_ctrl_c()
 def flow_rest_points(flow: Flow, symmetric: bool = False) -> RestPoints:
     flow.check_constant()
     if isinstance(flow.vector_field, StateFlowField) and not true_or_false("symmetric", symmetric):

@@ -20,7 +20,6 @@ from faq_analysis.theory.vector_fields.base import PolicyField
 from faq_analysis.theory.vector_fields.given import GivenField
 from faq_analysis.theory.vector_fields.replicator import ReplicatorField
 from faq_env.formats.loading import GameLike, load_game, load_stateless_game
-from faq_env.games.any_game import AnyGame
 from faq_env.games.game import Game
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import checked_policy, finite_array, number_in, one_of, per_player, whole_number
@@ -160,7 +159,7 @@ class Flow:
         """Each player's policies, (start, time, action), from `starts` at `start_time`."""
         times = checked_times(times, start_time)
         field = self.vector_field
-        initial = field.to_coordinates(_joint_starts(self.game, starts))
+        initial = field.to_coordinates(joined(self.game, start_policies(self.game, starts)))
         return self.layout.split(field.follow(initial, times, float(start_time), read=field.to_policies))
 
     def rest_points(self, *, symmetric: bool = False) -> Any:
@@ -220,16 +219,6 @@ class Flow:
         if name == "leniency":
             return whole_number(name, value, least=1)
         return checked_parameter(name, value, self.interval_of(name))
-
-
-def _joint_starts(game: AnyGame, starts: Starts) -> Floats:
-    """An array (start, player, action) is checked as a whole: start by start would outlast the solving."""
-    shapes = {(game.players, *shape) for shape in game.policy_shapes}
-    if isinstance(starts, np.ndarray) and starts.size and shapes == {starts.shape[1:]}:
-        names = [f"the start of player {player}" for player in range(game.players)]
-        each = zip(names, starts.swapaxes(0, 1), strict=True)
-        return joined(game, [checked_policy(name, policies, starts.shape[-1]) for name, policies in each])
-    return joined(game, start_policies(game, starts))
 
 
 def _is_parameter(value: object) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks import diffrax_baseline as peer
+from benchmarks.peers import diffrax_baseline as peer
 from benchmarks.timing import best_times, heading, row
 from faq_agents import QLearning, initial_q_values
 from faq_analysis import MeanField, ReplicatorEntropy, basins, lyapunov_exponents, phase_diagram

@@ -5,9 +5,9 @@ import threading
 import numpy as np
 import pytest
 
+from faq_agents.jit.caching import keeping_ctrl_c
 from faq_analysis import Flow, Replicator, ReplicatorEntropy, basins, bifurcation, lyapunov_exponents
 from faq_analysis.numerics import solvers
-from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_env.support.progress import watched_by
 from tests.support import game_of_shape
 

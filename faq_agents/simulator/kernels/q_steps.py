@@ -104,7 +104,8 @@ def count_outcome(seat: Any, count: Any, step_size: Any) -> tuple[Any, Any]:
 def learn_all_actions(seat: Any, arguments: Any, payoffs: Any, state: State, player: int) -> None:
     total = total_of(state.weight, seat.first, seat.end)
     for row in range(seat.first, seat.end):
-        note_step_size(seat, arguments, state, player, state.weight[row] / total)
+        if not seat.has_one_step_size:
+            note_step_size(seat, arguments, state, player, state.weight[row] / total)
         value, reward = state.q[row], reward_instead(seat, payoffs, state, player, row - seat.first)
         state.q[row] = value + q_change(
             value, state.step_size[player], reward, seat.gamma, state.best[player]

@@ -29,6 +29,7 @@ SEAT = np.dtype(
         ("per_spacing", np.float64),
         ("greedy", np.bool_),
         ("keeps_weights", np.bool_),  # whether a step changes one weight only
+        ("has_one_step_size", np.bool_),  # whatever the probability
         ("needs_rewards", np.bool_),  # of every action, in either family
     ],
     align=True,

@@ -6,12 +6,10 @@ from typer import Option
 
 from faq_analysis.cli import options
 from faq_analysis.cli.terminal import print_written, progress_bar, status
-from faq_analysis.numerics.interrupts import keeping_ctrl_c
 
 BETWEEN_HELP = "The diagram's temperatures. [default: around the critical ones]"
 
 
-@keeping_ctrl_c()
 def analyse(
     game_name: options.GameName,
     temperature: Annotated[float, Option(help="Boltzmann temperature.")] = 0.1,

@@ -5,7 +5,7 @@ from typing import Any
 from faq_agents.jit import addresses, lanes, vector_math
 from faq_agents.jit.addresses import call_address
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import OPTIONS, filled, multiply_add, row_address, rows
+from faq_agents.jit.lanes import OPTIONS, filled, inline, multiply_add, row_address, rows
 from faq_agents.rules import q_family
 from faq_analysis.equations import lane_play
 from faq_analysis.equations.lane_play import action_rewards, scratch_rows, softmax
@@ -22,13 +22,13 @@ from faq_analysis.equations.mean_fields.q_values import (
     UNIT,
 )
 from faq_analysis.numerics.compiled import binding
-from faq_analysis.numerics.compiled.binding import WIDTH, OnLanes, internal
+from faq_analysis.numerics.compiled.binding import WIDTH, OnLanes
 from faq_env.support.arrays import Floats, Indices
 
-_q_change, _update_frequency = internal(q_family.q_change), internal(q_values.update_frequency)
+_q_change, _update_frequency = inline(q_family.q_change), inline(q_values.update_frequency)
 
 
-@internal
+@inline
 def _weigh_by_visits(sizes: Floats, policies: Floats, parameters: Floats, first: int, end: int) -> None:
     """Turn the step sizes in some rows into learning rates per step."""
     for place in range(first * WIDTH, end * WIDTH):

@@ -12,19 +12,20 @@ import numpy as np
 from faq_agents.jit import addresses, lanes, vector_math
 from faq_agents.jit.addresses import call_address
 from faq_agents.jit.caching import cached
+from faq_agents.jit.lanes import inline
 from faq_agents.rules import q_family
 from faq_analysis.equations import lane_play
 from faq_analysis.equations.mean_fields import q_lanes, q_values
 from faq_analysis.equations.mean_fields.q_values import GAMMA, SAMPLES, TEMPERATURE, UNIT, read_policy
 from faq_analysis.numerics.compiled import binding
-from faq_analysis.numerics.compiled.binding import WIDTH, internal
+from faq_analysis.numerics.compiled.binding import WIDTH
 from faq_env.support.arrays import Floats, Indices
 
 # For the Jacobian's central differences. The coordinates are logits, which bend on a scale of 1.
 NUDGE = 1e-4
 
 _allocating = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-_q_change, _q_rates = internal(q_family.q_change), internal(q_lanes.fill_blocks)
+_q_change, _q_rates = inline(q_family.q_change), inline(q_lanes.fill_blocks)
 
 
 @_allocating

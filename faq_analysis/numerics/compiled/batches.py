@@ -10,7 +10,6 @@ from faq_agents.jit.caching import Compiled
 from faq_agents.jit.threads import run_jobs
 from faq_analysis.numerics.compiled.binding import WIDTH, BoundRates, OnLanes, aligned_zeros
 from faq_analysis.numerics.compiled.runge_kutta import IDLE, LANE, PARTS, SHEET_ROWS, advance
-from faq_analysis.numerics.interrupts import keeping_ctrl_c
 from faq_analysis.numerics.solvers import LARGEST_FULL_JACOBIAN, SLOW, solve, solve_from_rest
 from faq_env.support.arrays import Floats
 from faq_env.support.machine import available_cores
@@ -29,7 +28,6 @@ LSODA_MARGIN, LSODA_BEST = 100, 1e-13
 Reading = Callable[[Floats], Floats]
 
 
-@keeping_ctrl_c()
 def solve_compiled(
     rates: Compiled | OnLanes,
     arguments: tuple[Any, ...],

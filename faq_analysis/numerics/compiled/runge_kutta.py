@@ -13,9 +13,9 @@ from scipy.integrate import DOP853
 from faq_agents.jit import addresses, lanes
 from faq_agents.jit.addresses import call_address
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import OPTIONS, filled, multiply_add, row_address, rows
+from faq_agents.jit.lanes import OPTIONS, filled, inline, multiply_add, row_address, rows
 from faq_analysis.numerics.compiled import binding
-from faq_analysis.numerics.compiled.binding import WIDTH, internal
+from faq_analysis.numerics.compiled.binding import WIDTH
 from faq_env.support.arrays import Floats
 
 # Stage 12 is the slope at the step's end. Three more are needed only for points within the step.
@@ -56,7 +56,7 @@ STAGE_WEIGHTS, WITHIN_STEP = _tableau()
 ERROR_WEIGHTS = np.array([DOP853.E5, DOP853.E3])
 
 
-@internal
+@inline
 def _measure(work: Any, height: int, sheet: Any) -> None:
     """Fill the sheet's norms, in which a coordinate counts relative to 1 + its size."""
     zero, step = filled(work, 0.0), sheet[STEP]
@@ -77,7 +77,7 @@ def _measure(work: Any, height: int, sheet: Any) -> None:
             sheet[norm] = multiply_add(changes[norm] * weight, changes[norm], sheet[norm])
 
 
-@internal
+@inline
 def _weigh_within_step(sheet: Any) -> None:
     share = sheet[SHARE]
     for stage in range(STAGES):
@@ -88,7 +88,7 @@ def _weigh_within_step(sheet: Any) -> None:
         sheet[WEIGHTS + stage] = weight
 
 
-@internal
+@inline
 def _judge(lane: Any, norms: Floats, tolerance: float, end: float) -> None:
     """Set where the lane's step ends, which is where it began if it failed, and choose the next."""
     fifth, step, motion = norms[ERROR_5], norms[STEP], math.sqrt(norms[MOTION])
@@ -196,13 +196,13 @@ def advance(
     return begun
 
 
-@internal
+@inline
 def _spread(row: Floats, width: int) -> None:
     for index in range(width, WIDTH):
         row[index] = row[0]
 
 
-@internal
+@inline
 def _choose_step(
     lane: Any, parts: Floats, index: int, width: int, size: int, columns: Floats, end: float
 ) -> None:
@@ -218,7 +218,7 @@ def _choose_step(
     columns[STEP, index] = lane.next_step if lane.next_step < end - lane.time else end - lane.time
 
 
-@internal
+@inline
 def _record_stops(
     work: Any, point: Any, trial: Floats, sheet: Any, columns: Floats, books: Any, stops: Floats, paths: Any
 ) -> None:
@@ -251,7 +251,7 @@ def _record_stops(
                 lane.stop += 1
 
 
-@internal
+@inline
 def _move_on(
     lane: Any,
     parts: Floats,
