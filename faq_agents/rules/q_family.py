@@ -14,7 +14,7 @@ import inspect
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from faq_agents.rules.base import LearningRule
 from faq_agents.rules.schedules import Parameter, checked_parameter
@@ -51,7 +51,7 @@ class Rule(LearningRule, ABC):
     temperature: Parameter | None = None
     epsilon: Parameter | None = None
     leniency: int = 1
-    bootstrap: str = "max"
+    bootstrap: Literal["max", "expected"] = "max"
     batch: int = 1
 
     takes_states = True

@@ -146,4 +146,5 @@ def _width(runs_per_thread: float, keeps_tables: bool, all_greedy: bool) -> int:
     """Wide blocks do more per second, but a narrow one finishes sooner when there are few runs."""
     if keeps_tables:
         return 1 if all_greedy or runs_per_thread <= 2 else TABLE_WIDTH
-    return next((width for width in WIDTHS if width >= runs_per_thread), WIDTHS[-1])
+    single, narrow, wide = WIDTHS
+    return single if runs_per_thread <= 1 else narrow if runs_per_thread <= 2 * narrow else wide
