@@ -16,6 +16,7 @@ from faq_env.support.text import exact_number
 # For each player, its policy.
 Start = tuple[tuple[float, ...], ...]
 
+FIRST_GAME = "prisoners_dilemma"
 EDITED = " (edited)"
 # A start is in hundredths, so that it is short to write. None is 0, where a softmax cannot start.
 PARTS = 100

@@ -4,11 +4,11 @@ import importlib.util
 import os
 from typing import Any
 
+from faq_analysis.explorer.entries import FIRST_GAME
 from faq_env import CATALOGUE, load_stateless_game
 from faq_env.formats.loading import GameLike
 from faq_env.support.checks import discrete_index
 
-FIRST_GAME = "prisoners_dilemma"
 PORTS = 2**16
 HOW_TO_INSTALL = (
     'the explorer needs its extra: run `pip install ".[explorer]"` in a clone of faq-learning, '
