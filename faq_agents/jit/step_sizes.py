@@ -16,7 +16,7 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import ArrayLike, NDArray
 
 from faq_agents.identity.fingerprints import code_digest
-from faq_agents.jit.addresses import SIGNATURE, arguments_at, call_from_python
+from faq_agents.jit.addresses import SIGNATURE, call_from_python
 from faq_agents.jit.caching import check_compiler, keeping_ctrl_c
 from faq_agents.rules.q_family import LEAST_PROBABILITY, Rule
 from faq_agents.rules.schedules import value_at
@@ -31,11 +31,6 @@ _COMPILED: dict[tuple[str, int], Any] = {}
 def step_size_addresses(rules: Sequence[Rule]) -> NDArray[np.intp]:
     """Each rule's compiled function, for `call_address`. It turns `count` probabilities into step sizes."""
     return np.array([_verified(rule).address for rule in rules], np.intp)
-
-
-def step_arguments_at(rules: Sequence[Rule], step: ArrayLike) -> Floats:
-    """The arguments of each rule's function, (…, player, argument), at one step or an array of steps."""
-    return arguments_at([rule.step_arguments for rule in rules], step)
 
 
 def step_sizes_at(address: int, arguments: Floats, probabilities: ArrayLike) -> Floats:

@@ -66,7 +66,7 @@ def _imported_rule(name: str) -> type[LearningRule]:
     if isinstance(found, type):
         with suppress(ValueError):
             return rule_class_of(found)
-    raise ValueError(f"the learner {name!r} must be a subclass of Rule, not {found!r}")
+    raise ValueError(f"the learner {name!r} must be a subclass of LearningRule, not {found!r}")
 
 
 def _parse_value(name: str, text: str, types: Collection[Any], interpolation: str) -> Any:

@@ -50,7 +50,8 @@ def sample_in_time(
 
     # Without its knots, a short pulse could lie wholly between two times.
     knots = [knot for knot in flow.knots if start_time < knot < end]
-    times = refined_steps(np.union1d(np.linspace(start_time, end, FIRST_TIMES), knots), paths_at)
+    first: Floats = np.union1d(np.linspace(start_time, end, FIRST_TIMES), knots)
+    times = refined_steps(first, paths_at)
     return times, paths_at(times)
 
 

@@ -238,11 +238,6 @@ def checked_times(times: ArrayLike, start_time: float) -> Floats:
     return times
 
 
-def check_flow(flow: object) -> None:
-    if not isinstance(flow, Flow):
-        raise TypeError(f"flow must be a flow such as ReplicatorEntropy, not {flow!r}")
-
-
 class Replicator(Flow):
     """ẋ_i = rate · x_i · (u_i − x·u): selection without exploration."""
 

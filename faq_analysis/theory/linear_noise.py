@@ -173,7 +173,9 @@ class _NoiseEquation:
             for index, step in enumerate(times):
                 chances[:, index] = self._noise.chances_of_a_jump(solved[:, index, 0], step)
         elif times.size:
-            chances.flat = self._noise.chances_of_a_jump(solved[:, :, 0].reshape(-1, self._size), self.begin)
+            chances.flat[:] = self._noise.chances_of_a_jump(
+                solved[:, :, 0].reshape(-1, self._size), self.begin
+            )
         return chances * (times - self.begin) > breakdown.NEGLIGIBLE_SHARE
 
     def _arguments_at(self, step: float) -> tuple[Any, ...]:
@@ -193,7 +195,7 @@ class _NoiseEquation:
         out[:] = (rates / self._units).ravel()
 
     def _is_hopeless(self, covariance: Floats) -> NDArray[np.bool_]:
-        return (covariance.diagonal(axis1=-2, axis2=-1) > self._limits).any(axis=-1)
+        return np.asarray((covariance.diagonal(axis1=-2, axis2=-1) > self._limits).any(axis=-1))
 
     def _unpack(self, packed: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         middle = 2 + self._size

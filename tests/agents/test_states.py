@@ -271,3 +271,11 @@ def test_large_tables_get_fewer_records_by_default():
 def test_mistakes_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         simulate(**{"game": repeated("prisoners_dilemma"), "rules": FAQ(), **arguments})
+
+
+def test_a_patience_beyond_any_run_stops_none():
+    game, rule = repeated("prisoners_dilemma"), QLearning(alpha=0.1, epsilon=0.1)
+    patient, plain = (
+        simulate(game, rule, steps=1000, runs=2, seed=0, until_stable=rounds) for rounds in (2**63 - 1, None)
+    )
+    assert np.array_equal(patient.q_values[0], plain.q_values[0])

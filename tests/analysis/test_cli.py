@@ -210,7 +210,7 @@ def test_a_terminal_without_greek_gets_it_spelt_out(encoding, monkeypatch):
         ("run stag_hunt --learner tests.support:SquareRoot", "SquareRoot needs a value for floor"),
         ("run stag_hunt --learner all_actions --leniency 3", "leniency must be 1"),
         ("run stag_hunt --learner faq,q_learning --beta 0.1,0.1", "QLearning has no parameter beta"),
-        ("run stag_hunt --learner pathlib:Path", "must be a subclass of Rule"),
+        ("run stag_hunt --learner pathlib:Path", "must be a subclass of LearningRule"),
         ("run stag_hunt --gama 0.5", "FAQ has no parameter gama. Did you mean gamma?"),
         ("run stag_hunt --step 5", "Did you mean --steps?"),
         ("run stag_hunt --time-serie --steps 5", "--time-series"),

@@ -80,4 +80,4 @@ def test_a_mistake_gets_one_line_and_no_files(option, tmp_path, capsys):
 def test_each_gallery_script_draws_its_picture(script):
     runpy.run_path(str(script))
     assert imread(f"results/{script.stem}.png").std() > 0.05
-    assert f"figures/{script.stem}.png" in (ROOT / "docs/gallery.md").read_text("utf-8")
+    assert any(f"figures/{script.stem}.png" in page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))

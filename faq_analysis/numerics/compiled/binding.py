@@ -47,8 +47,8 @@ class BoundRates(BoundCall):
     """
 
     def __init__(self, rates: Compiled | OnLanes, states: Floats, arguments: tuple[Any, ...]) -> None:
-        function = rates
-        third: Floats | float = 0.0  # The time, or scratch space.
         if isinstance(rates, OnLanes):
-            function, third = rates.of_blocks, aligned_zeros(rates.count_rows(*arguments)[1] * WIDTH)
-        super().__init__(function, states, third, *arguments)
+            scratch = aligned_zeros(rates.count_rows(*arguments)[1] * WIDTH)
+            super().__init__(rates.of_blocks, states, scratch, *arguments)
+        else:
+            super().__init__(rates, states, 0.0, *arguments)
