@@ -5,7 +5,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from benchmarks import jax_baseline  # noqa: F401  It gives JAX a device per core, and float64.
+from benchmarks.peers import jax_loop  # noqa: F401  It gives JAX a device per core, and float64.
 
 METHODS = diffrax.Tsit5(), diffrax.Dopri8()
 
