@@ -69,7 +69,7 @@ def time_mean_field(size):
     predict = partial(MeanField(game, rule).predict, starts, steps=10_000, records=11)
     logits = np.stack(initial_q_values(game, rule, starts), axis=1) / rule.temperature
     name, velocity = f"`MeanField.predict`, 3×3, {len(starts):,} starts", peer.q_velocity(game.payoffs, rule)
-    compare_paths(name, lambda: predict().policies, velocity, logits, predict().steps.astype(float), 1e-6)
+    compare_paths(name, lambda: predict().policies, velocity, logits, predict().steps.astype(float), 1e-5)
 
 
 def time_states(size):

@@ -38,9 +38,9 @@ def jobs(size, folder):
         "`fit`, 101 records": partial(fit, recorded(records=101 * size)),
         "`predict`, 8 starts": partial(predict, 8 * size),
         "`prediction.std`, 8 starts": lambda: predict(8 * size).std,
-        "`rest_points`, 9 joint actions": ReplicatorEntropy(
+        "`rest_points`, 9 joint actions": lambda: ReplicatorEntropy(
             some_game(*{1: (3, 3), 10: (9, 10)}[size])
-        ).rest_points,
+        ).rest_points(),
         "`bifurcation`, one decade of τ": partial(
             bifurcation, stag_hunt, "temperature", (0.1, 10.0 ** (size - 1))
         ),
