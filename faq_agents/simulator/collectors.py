@@ -19,7 +19,7 @@ from faq_env.support.machine import check_ram
 # Several batches per thread even out the threads' loads; large ones spread the cost of Python calls.
 BATCHES_PER_THREAD = 2
 MOST_RUNS_PER_BATCH = 1024
-MOST_NUMBERS_PER_BATCH = 2**20
+MOST_NUMBERS_PER_BATCH = 2**19
 LEAST_BATCHES_PER_SUMMARY = 16
 NUMBERS_PER_JOB = 64  # The RAM of a batch that is waiting for a thread.
 
