@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-import scipy.special
 
-from faq_agents import LearningRule, Recording, StoredRule, resume, simulate
+from faq_agents import LearningRule, Recording, StoredRule, resume, simulate, softmax
 from faq_agents.jit.addresses import call_from_python
 from faq_agents.jit.programs import program_address
 from faq_agents.tracing import program as layout
@@ -72,7 +71,7 @@ def squashed(value, *, base=2):
 
 
 def helpers(self, x, y, reward):
-    return scipy.special.softmax(x) + squashed(reward), y + self.doubled(reward)
+    return softmax(x) + squashed(reward), y + self.doubled(reward)
 
 
 @pytest.mark.parametrize("update", [in_place, branches, functions, reductions, indices, helpers])
