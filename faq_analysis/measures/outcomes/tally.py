@@ -131,7 +131,9 @@ class Outcomes:
         if rare := self.table.share.tolist()[MOST_PRINTED:]:
             notes.append(f"A share of {sum(rare):.4f} is at {counted(len(rare), 'rarer outcome')}.")
         if self.unsettled:
-            notes.append(f"A share of {self.unsettled:.4f} has not settled.")
+            notes.append(
+                f"A share of {self.unsettled:.4f} has not settled." if len(self) else "No run has settled."
+            )
         title = f"{counted(len(self), 'outcome')} of {counted(self.labels.size, 'run')}"
         return report(title, rows, [*notes, *self.notes])
 
