@@ -16,7 +16,7 @@ from faq_agents.recordings.checkpoint import Checkpoint, Plan
 from faq_agents.recordings.migration import from_version_1
 from faq_agents.recordings.recording import Recording, Spread, Stops, Traces
 from faq_agents.rules.base import rule_per_player
-from faq_agents.runs.steps import MAX_STEPS
+from faq_agents.runs.steps import stable_rounds
 from faq_env.formats.arrays import Arrays, game_from_arrays, game_to_arrays
 from faq_env.support.checks import checked_policy, whole_number
 from faq_env.support.files import PathLike, atomic_write
@@ -139,8 +139,7 @@ def _recording(unread: Arrays) -> Recording:
         runs = whole_number("spread_runs", header["spread_runs"], least=1)
         fields["spread"] = Spread(runs, per_player("std.policies", players), traces("std."))
     if "until_stable" in header:
-        # No run can tell more from this, and more would overflow in compiled code.
-        rounds = min(whole_number("until_stable", header["until_stable"], least=1), MAX_STEPS + 1)
+        rounds = stable_rounds(header["until_stable"])
         fields["stops"] = Stops(rounds, take("stopped_at", np.int64), take("converged", np.bool_))
     if header["rules"] is not None:
         fields["rules"] = rule_per_player([restore_rule(rule) for rule in header["rules"]], game.players)

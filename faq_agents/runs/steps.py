@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +41,11 @@ def record_steps(steps: int, records: Records, after: int = 0) -> Steps:
             f"records must list whole steps from {after} to {after + steps}, not {wrong[0]:.12g}"
         )
     return np.unique(listed).astype(np.int64)
+
+
+def stable_rounds(until_stable: Any) -> int:
+    """More than any run's length means the same, and would overflow in the kernel."""
+    return min(whole_number("until_stable", until_stable, least=1), MAX_STEPS + 1)
 
 
 def usual_records(game: AnyGame, runs: int) -> int:

@@ -14,7 +14,7 @@ from faq_agents.rules.base import Rules, rules_for_game
 from faq_agents.runs.beginnings import Beginnings
 from faq_agents.runs.seeds import Seed, whole_seed
 from faq_agents.runs.starts import Starts
-from faq_agents.runs.steps import MAX_STEPS, Records, Steps, record_steps, usual_records
+from faq_agents.runs.steps import Records, Steps, record_steps, stable_rounds, usual_records
 from faq_agents.simulator.collectors import EveryRun, MeanAndSpread
 from faq_agents.simulator.legs import Interrupted, Legs
 from faq_env.formats.loading import GameLike, load_game
@@ -64,8 +64,7 @@ def simulate(
         check_ram(4 * entries, f"even the tables of {runs:,} runs", "use fewer runs or a shorter memory")
     beginnings = Beginnings(game, rules, starts, q_level, q_init, runs, seed)
     if until_stable is not None:
-        # More than any run's length means the same, and would overflow in the kernel.
-        until_stable = min(whole_number("until_stable", until_stable, least=1), MAX_STEPS + 1)
+        until_stable = stable_rounds(until_stable)
     if records is None:
         records = usual_records(game, beginnings.starts * (runs if keep_runs else 1))
     recorded = _recorded_steps(steps, records, 0, until_stable)
