@@ -65,8 +65,8 @@ def test_a_function_is_averaged_over_the_same_draws_in_every_cell():
     drawn = []
 
     def make_flow(actions, rate, random):
-        drawn.append(random.random())
-        return Replicator(random_game((actions, 2), 0), rate * drawn[-1])
+        drawn.append(draw := random.random())  # Other cells append meanwhile, on other threads.
+        return Replicator(random_game((actions, 2), 0), rate * draw)
 
     table = phase_diagram(make_flow, [2, 3], [1.0], lambda flow: flow.rate[0], samples=5, seed=3)
     draws = np.unique(drawn)
