@@ -77,10 +77,8 @@ def test_the_analysis_leaves_the_simulators_insides_alone():
 
 def test_what_is_private_to_numba_stays_in_one_folder():
     private = ("numba.core", "numba.np", "numba.extending", "llvmlite", "_nrt")
-    users = {
-        path.parent.name for path in MODULES.values() if any(map(path.read_text("utf-8").count, private))
-    }
-    assert users == {"jit"}
+    users = {name for name, path in MODULES.items() if any(map(path.read_text("utf-8").count, private))}
+    assert {name.split(".")[1] for name in users} == {"jit"}
 
 
 def test_no_folder_has_more_than_eight_loose_modules():

@@ -12,9 +12,9 @@ from typing import Any
 
 import numba
 
-from faq_agents.jit import lanes, vector_math
 from faq_agents.jit.addresses import SIGNATURE
 from faq_agents.jit.caching import check_compiler, source_digest, through_cache
+from faq_agents.jit.vectors import lanes, vector_math
 from faq_agents.tracing.program import Program
 
 SOURCES = source_digest(lanes, vector_math, sys.modules[__name__])

@@ -1,6 +1,5 @@
 """Which steps of a run are recorded."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,7 +52,7 @@ def usual_records(game: AnyGame, runs: int) -> int:
     if not game.has_states:
         return defaults.RECORDS
     # A policy and a trace for each entry.
-    record = 16 * runs * sum(map(math.prod, game.policy_shapes))
+    record = 16 * runs * game.policy_size
     return min(max(BYTES_OF_USUAL_RECORDS // record, 2), defaults.RECORDS)
 
 

@@ -89,10 +89,8 @@ class Batch(ABC):
         check_finite(values)
 
     def _rows(self, blocks: int, count: int, dtype: Any = np.float64) -> NDArray[Any]:
-        """Zeros, (block, row, lane), on cache lines of their own, as a vector across two loads slowly."""
-        shape = (blocks, count, self.seats.width)
-        space = np.zeros(math.prod(shape) * 8 + 2 * CACHE_LINE, np.uint8)
-        return np.ndarray(shape, dtype, space, offset=-space.__array_interface__["data"][0] % CACHE_LINE)
+        """Zeros, (block, row, lane)."""
+        return aligned_zeros((blocks, count, self.seats.width), dtype)
 
     def _empty_state(self, blocks: int) -> State:
         players, actions = len(self.seats.rules), self.seats.layout.size
@@ -110,6 +108,12 @@ class Batch(ABC):
             generator=self._rows(blocks, 4, np.uint64),
             work=self._rows(blocks, self.seats.work_size),
         )
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> NDArray[Any]:
+    """Numbers of 8 bytes on cache lines of their own, as a vector across two loads slowly."""
+    space = np.zeros(math.prod(shape) * 8 + 2 * CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, space, offset=-space.__array_interface__["data"][0] % CACHE_LINE)
 
 
 def check_finite(values: Floats) -> None:

@@ -19,7 +19,7 @@ from faq_env.support.machine import check_ram
 # Several batches per thread even out the threads' loads; large ones spread the cost of Python calls.
 BATCHES_PER_THREAD = 2
 MOST_RUNS_PER_BATCH = 1024
-MOST_NUMBERS_PER_BATCH = 2**19
+MOST_NUMBERS_PER_BATCH = 2**20
 LEAST_BATCHES_PER_SUMMARY = 16
 NUMBERS_PER_JOB = 64  # The RAM of a batch that is waiting for a thread.
 
@@ -114,9 +114,8 @@ class EveryRun(Collector):
 
     def batches(self, threads: int, seats: Seats) -> list[slice]:
         runs, width = self.starts * self.runs, seats.width
-        blocks = min(
-            math.ceil(runs / (width * threads * BATCHES_PER_THREAD)), max(self._most_runs // width, 1)
-        )
+        count = threads * BATCHES_PER_THREAD if threads > 1 else 1
+        blocks = min(math.ceil(runs / (width * count)), max(self._most_runs // width, 1))
         size = min(width * blocks, math.ceil(runs / threads))
         return [slice(first, min(first + size, runs)) for first in range(0, runs, size)]
 

@@ -39,7 +39,6 @@ class Legs:
             collector.rules,
             collector.until_stable,
             collector.runs_per_thread(threads),
-            collector.last_step - first,
         )
         self._unfinished = dict(enumerate(collector.batches(threads, self._seats)))
         self._batches: dict[int, Batch] = {}
@@ -77,6 +76,7 @@ class Legs:
             if progress is not None:
                 progress(min(sum(self._shares), 1.0) if self._unfinished else 1.0)
 
+        self._seats.begin_leg(len(self._unfinished))
         run_jobs([self._leg(index, step) for index in self._unfinished], self._threads, report)
 
     def _leg(self, index: int, step: int) -> Iterator[None]:

@@ -14,6 +14,7 @@ from faq_agents.rules.base import LearningRule, rule_knots
 from faq_agents.rules.q_family import QLearning, Rule
 from faq_agents.rules.schedules import Schedule, value_at
 from faq_agents.simulator.kernels.state import SEAT
+from faq_agents.simulator.kernels.with_tables.greedy_steps import MOST_SEARCHES
 from faq_agents.simulator.kernels.world import world_of
 from faq_agents.tracing.program import FIRST_SLOT, Program
 from faq_env.games.any_game import AnyGame
@@ -21,10 +22,10 @@ from faq_env.support.arrays import Floats
 from faq_env.support.layout import Layout
 
 WIDTHS = (1, 8, 32)
-# More runs' tables than this would crowd each other out of the processor's cache.
-TABLE_WIDTH = 16
-# The rounds per thread from which it pays to compile a kernel for one size of game.
-LONG_JOB = 2e9
+TABLE_WIDTHS, WIDEST_GREEDY = (16, 8, 4), 8
+# The (observation, action) entries of all the lanes' tables that fit in the processor's near caches.
+CACHED_ENTRIES = 2**16
+MOST_NUMBERS_SHARED = 2**22
 # The array of the kernel's `State` that holds each slot of the Q family.
 Q_ARRAYS = {"q_values": "q", "collected": "collected", "largest": "largest"}
 
@@ -52,19 +53,24 @@ class Seats:
         rules: tuple[LearningRule, ...],
         until_stable: int | None,
         runs_per_thread: float,
-        steps: int,
     ) -> None:
         self.game, self.rules, self.until_stable = game, rules, until_stable
         self.world, self.layout = world_of(game), Layout(game.shape)
         q_rules = [rule for rule in rules if isinstance(rule, Rule)]
         looks_further = any(rule.batch > 1 or rule.bootstrap != "max" for rule in q_rules)
         self.keeps_tables = game.states > 1 or until_stable is not None or looks_further
-        self.all_greedy = not (looks_further or len(self.world.thresholds)) and len(rules) == sum(
-            rule.epsilon is not None and rule.leniency == 1 and not rule.updates_all_actions
+        greedy = [
+            rule
             for rule in q_rules
+            if rule.epsilon is not None and rule.leniency == 1 and not rule.updates_all_actions
+        ]
+        self.all_greedy = (
+            len(greedy) == len(rules) <= MOST_SEARCHES // WIDEST_GREEDY
+            and not looks_further
+            and not len(self.world.thresholds)
         )
-        self.is_long = runs_per_thread * steps >= LONG_JOB
-        self.width = _width(runs_per_thread, self.keeps_tables, self.all_greedy)
+        self.width = self._width(runs_per_thread)
+        self.has_large_tables = self.width * game.policy_size > CACHED_ENTRIES
         self.record_rows, self.record_size = record_rows(list(map(math.prod, game.policy_shapes)), rules)
         # The record of one observation for each player.
         row_record, self.row_record_size = record_rows(game.shape, rules)
@@ -85,8 +91,14 @@ class Seats:
             else:
                 self._seat_program(player, Program(rule, game.shape[player], has_states=self.keeps_tables))
         self._steady_from = max(rule_knots(rules), default=-math.inf)
+        self.begin_leg(1)
         self._steady = self._parameters(np.array([max(self._steady_from, 0)]))
         self.plain = bool(table["keeps_weights"].all() and table["leniency"].max() == 1 and self.steady_at(0))
+
+    def begin_leg(self, batches: int) -> None:
+        """Reading the schedules costs as much as playing a run, so one batch does it for the others."""
+        self._shared: dict[tuple[int, int], tuple[Floats, Floats]] = {}
+        self._room_to_share = MOST_NUMBERS_SHARED if batches > 1 else 0
 
     def steady_at(self, step: int) -> bool:
         """Whether every schedule has reached its last value."""
@@ -94,7 +106,23 @@ class Seats:
 
     def between(self, first: int, last: int) -> tuple[Floats, Floats]:
         """What `follow_schedules` reads, for each step from `first` to `last`."""
-        return self._steady if self.steady_at(first) else self._parameters(np.arange(first, last + 1.0))
+        if self.steady_at(first):
+            return self._steady
+        tables = self._shared.get((first, last)) or self._parameters(np.arange(first, last + 1.0))
+        if len(self._shared) * sum(table.size for table in tables) < self._room_to_share:
+            self._shared[first, last] = tables
+        return tables
+
+    def _width(self, runs_per_thread: float) -> int:
+        """Wide blocks do more per second, but a narrow one finishes sooner when there are few runs."""
+        if not self.keeps_tables:
+            single, narrow, wide = WIDTHS
+            return single if runs_per_thread <= 1 else narrow if runs_per_thread <= 2 * narrow else wide
+        if runs_per_thread <= 2:
+            return 1
+        fitting = (width for width in TABLE_WIDTHS if width * self.game.policy_size <= CACHED_ENTRIES)
+        widest = next(fitting, TABLE_WIDTHS[-1])
+        return min(widest, WIDEST_GREEDY) if self.all_greedy else widest
 
     def _seat_q_learner(self, player: int, rule: Rule) -> None:
         seat = self.table[player]
@@ -140,11 +168,3 @@ class Seats:
                 columns[0], columns[1], columns[2] = 1 / temperature, spacing, 1 / spacing
         changing = any(isinstance(each, Schedule) for arguments in self._arguments for each in arguments)
         return exploration, arguments_at(self._arguments, steps if changing else steps[:1])
-
-
-def _width(runs_per_thread: float, keeps_tables: bool, all_greedy: bool) -> int:
-    """Wide blocks do more per second, but a narrow one finishes sooner when there are few runs."""
-    if keeps_tables:
-        return 1 if all_greedy or runs_per_thread <= 2 else TABLE_WIDTH
-    single, narrow, wide = WIDTHS
-    return single if runs_per_thread <= 1 else narrow if runs_per_thread <= 2 * narrow else wide

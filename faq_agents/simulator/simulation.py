@@ -60,7 +60,7 @@ def simulate(
     game = load_game(game)
     rules, runs, seed = rules_for_game(rules, game), whole_number("runs", runs, least=1), whole_seed(seed)
     if game.has_states:  # Asked at once, as even the first Q-values of a large table take long to make.
-        entries = sum(map(math.prod, game.policy_shapes)) * (runs if keep_runs else 1)
+        entries = game.policy_size * (runs if keep_runs else 1)
         check_ram(4 * entries, f"even the tables of {runs:,} runs", "use fewer runs or a shorter memory")
     beginnings = Beginnings(game, rules, starts, q_level, q_init, runs, seed)
     if until_stable is not None:

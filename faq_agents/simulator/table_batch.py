@@ -1,15 +1,17 @@
 """Between a checkpoint's slots and the tables of the kernel that takes states."""
 
+import math
+
 import numpy as np
 
 from faq_agents.recordings.checkpoint import Checkpoint
 from faq_agents.rules.q_family import Rule
 from faq_agents.runs.steps import Steps
-from faq_agents.simulator.batch import Batch, Piece, check_finite
-from faq_agents.simulator.kernels import greedy_steps
-from faq_agents.simulator.kernels.greedy_steps import Shared
-from faq_agents.simulator.kernels.table_steps import BEST, ROW_HEAD, TABLE, Cursor
-from faq_agents.simulator.kernels.with_tables import NEVER, Records, Runs, find_step_sizes, table_kernel
+from faq_agents.simulator.batch import CACHE_LINE, Batch, Piece, aligned_zeros, check_finite
+from faq_agents.simulator.kernels.with_tables.greedy_heads import HEAD_SIZE, SEARCH_WIDTH, prepare_heads
+from faq_agents.simulator.kernels.with_tables.kernel import NEVER, Records, Runs, table_kernel
+from faq_agents.simulator.kernels.with_tables.rounds import Setting
+from faq_agents.simulator.kernels.with_tables.table_steps import BEST, ROW_HEAD, TABLE, Cursor
 from faq_agents.simulator.seats import Seats
 from faq_env.support.arrays import Floats, Indices
 
@@ -19,25 +21,25 @@ class TableBatch(Batch):
         super().__init__(seats, checkpoint)
         self._patience = seats.until_stable or NEVER
         self._layout, size = _table_layout(seats)
-        self._tables = np.zeros((self.runs, size))
+        self._numbers = aligned_zeros((self.runs * size + SEARCH_WIDTH,))
+        self._tables = self._numbers[:-SEARCH_WIDTH].reshape(self.runs, size)
         for player, (rule, slots) in enumerate(zip(seats.rules, checkpoint.slots, strict=True)):
             for name, values in self._slots_of(player).items():
                 values[...] = slots[name].reshape(values.shape)
             if isinstance(rule, Rule):
                 self._prepare_q_table(player, rule)
+            if seats.all_greedy:
+                prepare_heads(self._table_of(player), self._heads_of(player))
         states, changed_at = (
             np.zeros(self.runs, np.int64) if given is None else given.copy()
             for given in (checkpoint.states, checkpoint.changed_at)
         )
-        generators, counts = checkpoint.generators.copy(), checkpoint.counts.copy()
-        players = range(len(seats.rules) if seats.all_greedy else 0)
-        heads = np.hstack([np.empty((self.runs, 0)), *map(self._heads_of, players)])
-        self._runs = Runs(
-            self._tables.ravel(), size, generators, states, changed_at, counts, heads, heads.view(np.int64)
+        self._runs, self._counts = (
+            Runs(size, checkpoint.generators.copy(), states, changed_at),
+            checkpoint.counts.copy(),
         )
-
         cursor = Cursor(*(self._rows(1, len(seats.rules), np.uint64)[0] for _ in Cursor._fields))
-        self._scratch = (self._empty_state(2), cursor, *np.zeros((2, seats.width), np.intp))
+        self._scratch = (self._empty_state(2), cursor, *np.zeros((3, seats.width), np.intp))
 
     @property
     def stopped_runs(self) -> int:
@@ -52,7 +54,8 @@ class TableBatch(Batch):
             for name, values in self._slots_of(player).items():
                 slots[name][...] = values.reshape(slots[name].shape)
                 check_finite(slots[name])
-        for name in ("generators", "counts", "states", "changed_at"):
+        checkpoint.counts[...] = self._counts
+        for name in ("generators", "states", "changed_at"):
             if (array := getattr(checkpoint, name)) is not None:
                 array[...] = getattr(self._runs, name)
 
@@ -64,14 +67,24 @@ class TableBatch(Batch):
             np.empty((*shape, self._cells), np.int64),
             self._rows(1, seats.row_record_size)[0],
         )
-        exploration, arguments = seats.between(self.step, end)
-        shared = self._shared(exploration[..., 0], arguments, end - self.step) if seats.all_greedy else None
-        advance = table_kernel(
-            seats.width, seats.all_greedy, shared.sizes if shared and seats.is_long else ()
+        setting = Setting(
+            self._seat_table,
+            *seats.between(self.step, end),
+            self.step,
+            self._layout,
+            seats.world,
+            self._numbers,
+            seats.has_large_tables,
+            self._counts,
+            seats.until_stable is not None,
         )
-        parameters = self._seat_table, exploration, arguments, self._layout
-        when = self.step, stops if stops.size else np.array([end]), self._patience
-        advance(*parameters, seats.world, self._runs, playing, self._scratch, shared, *when, records)
+        # The general kernel is given no shape, or it would be compiled for each number of players.
+        advance, game_shape = (
+            table_kernel(seats.width, seats.all_greedy),
+            seats.game.shape if seats.all_greedy else (),
+        )
+        when = stops if stops.size else np.array([end]), self._patience
+        advance(setting, game_shape, self._runs, playing, self._scratch, *when, records)
 
         # A run's records from its stop on are all its last.
         stopped_at = self._runs.changed_at[playing] + self._patience
@@ -88,21 +101,6 @@ class TableBatch(Batch):
                 Piece(playing[stopped], rest, records.values[stopped, -1:], records.counts[stopped, -1:])
             )
         return pieces
-
-    def _shared(self, epsilons: Floats, arguments: Floats, rounds: int) -> Shared:
-        game, steps = self.seats.game, max(len(epsilons), len(arguments))
-        step_sizes = np.empty((steps, game.players, 2))
-        find_step_sizes(self._seat_table, epsilons, arguments, step_sizes)
-        is_steady = (step_sizes[:-1] == step_sizes[1:]).all()
-        return Shared(
-            tuple(zip(game.shape, game.observation_counts, strict=True)),
-            self.seats.world.rewards.ravel(),
-            np.array(np.broadcast_to(epsilons.T, (game.players, rounds + 1)), order="C"),
-            (step_sizes[0] if is_steady else step_sizes).ravel(),
-            np.empty(game.players),
-            np.empty(game.players * greedy_steps.STRETCH),
-            np.empty(2 * game.players * greedy_steps.STRETCH, np.int32),
-        )
 
     def _playing(self) -> Indices:
         return np.flatnonzero(self._runs.changed_at + self._patience > self.step)
@@ -129,13 +127,10 @@ class TableBatch(Batch):
             self._tables[:, trail : trail + rule.batch] = visited_first[:, : rule.batch]
 
     def _heads_of(self, player: int) -> Floats:
-        values, best = self._slots_of(player)["q_values"], self._table_of(player)[..., BEST]
-        first_best, tied = values.argmax(axis=-1), (values == best[..., None]).sum(axis=-1) > 1
-        heads = np.zeros((*best.shape, greedy_steps.HEAD_SIZE))
-        heads[..., greedy_steps.BEST] = best
-        heads[..., greedy_steps.RUNNER_UP] = np.where(tied, best, np.nextafter(best, -np.inf))
-        heads.view(np.int64)[..., greedy_steps.GREEDY] = np.where(tied, -1 - first_best, first_best)
-        return heads.reshape(self.runs, -1)
+        """A view, (run, observation, number of a head)."""
+        first, shape = self._layout["first_head"][0], (self.seats.game.states, len(self._layout), HEAD_SIZE)
+        heads = self._tables[:, first : first + math.prod(shape)].reshape(-1, *shape)
+        return heads[:, : self._layout["observations"][player], player]
 
 
 def _table_layout(seats: Seats) -> tuple[np.ndarray, int]:
@@ -152,4 +147,8 @@ def _table_layout(seats: Seats) -> tuple[np.ndarray, int]:
         table["batch"], table["trail"], table["expected"] = batch, trail, expected
         table["first_policy"], table["first_trace"] = rows["policies"].start, rows[rule.traces[0]].start
         table["traces"], size = len(rule.traces), trail + (batch if 1 < batch < observations else 0)
-    return layout, size
+    if seats.all_greedy:
+        layout["first_head"] = size + HEAD_SIZE * np.arange(len(layout))
+        size += HEAD_SIZE * len(layout) * seats.game.states
+    # Each run's tables begin on a cache line.
+    return layout, size + -size % (CACHE_LINE // 8)

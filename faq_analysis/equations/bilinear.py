@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from faq_agents.jit import lanes, vector_math
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import filled, inline, multiply_add, rows
+from faq_agents.jit.vectors import lanes, vector_math
+from faq_agents.jit.vectors.lanes import filled, inline, multiply_add, rows
 from faq_analysis.equations import lane_play
 from faq_analysis.equations.lane_play import weight_of
 from faq_analysis.equations.play import Tables

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from faq_agents.jit import lanes, vector_math
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import LIBRARY_FUNCTIONS, OPTIONS, filled, inline, multiply_add, rows, where
+from faq_agents.jit.vectors import lanes, vector_math
+from faq_agents.jit.vectors.lanes import LIBRARY_FUNCTIONS, OPTIONS, filled, inline, multiply_add, rows, where
 from faq_analysis.equations import lane_play
 from faq_analysis.equations.lane_play import action_rewards, scratch_rows, softmax
 from faq_analysis.numerics.compiled import binding

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from faq_agents.jit.lanes import filled, inline, multiply_add, where
-from faq_agents.jit.vector_math import exp
+from faq_agents.jit.vectors.lanes import filled, inline, multiply_add, where
+from faq_agents.jit.vectors.vector_math import exp
 from faq_env.support.arrays import Indices
 
 # Below this the weight of an action is 0, and no product with it is slowed by underflow.

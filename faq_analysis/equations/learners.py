@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import inline
+from faq_agents.jit.vectors.lanes import inline
 from faq_analysis.equations import play
 from faq_analysis.equations.play import action_rewards, softmax
 from faq_env.support.arrays import Floats, Indices

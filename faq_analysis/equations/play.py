@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from faq_agents.jit.lanes import inline
+from faq_agents.jit.vectors.lanes import inline
 from faq_env.support.arrays import Floats, Indices
 from faq_env.support.layout import Layout
 

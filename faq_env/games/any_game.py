@@ -90,6 +90,11 @@ class AnyGame(Value):
         return tuple(zip(self.observation_counts, self.shape, strict=True))
 
     @property
+    def policy_size(self) -> int:
+        """The number of probabilities in all the players' policies."""
+        return sum(map(math.prod, self.policy_shapes))
+
+    @property
     def initial(self) -> Floats:
         """The chance that play begins in each state."""
         # A view of one number, since a repeated game can have millions of states.

@@ -19,20 +19,26 @@ CASES = [
     # name, firms, memory, rule, runs, threads
     ("Two firms, memory 1", 2, 1, GREEDY, 64, 1),
     ("The same on every core", 2, 1, GREEDY, 128, None),
+    ("One run", 2, 1, GREEDY, 1, 1),
     ("Three firms", 3, 1, GREEDY, 16, 1),
     ("Memory 2", 2, 2, GREEDY, 16, 1),
-    ("Boltzmann play, beside ε-greedy C++", 2, 1, BOLTZMANN, 32, 1),
+    ("Boltzmann play", 2, 1, BOLTZMANN, 32, 1),
 ]
 
 
-def compiled_peer(game, runs: int, folder: str) -> Callable[[], np.ndarray]:
+def compiled_peer(game, rule: QLearning, runs: int, folder: str) -> Callable[[], np.ndarray]:
     sizes = {"FIRMS": game.players, "PRICES": game.shape[0], "MEMORY": game.memory[0]}
+    sizes["BOLTZMANN"] = int(rule is BOLTZMANN)
     library = Path(folder, "-".join(map(str, sizes.values())) + ".so")
     source = Path(__file__).parent / "peers/pricing.cpp"
     macros = [f"-D{name}={size}" for name, size in sizes.items()]
+    # Only the compiler gets -Ofast. In the linker it would change this whole process's arithmetic.
+    speed = ["-Ofast", "-fopenmp-simd"] if rule is BOLTZMANN else ["-O3"]
+    compiled = library.with_suffix(".o")
     subprocess.run(
-        ["g++", "-O3", "-march=native", "-shared", "-fPIC", *macros, source, "-o", library], check=True
+        ["g++", *speed, "-march=native", "-fPIC", "-c", *macros, source, "-o", compiled], check=True
     )
+    subprocess.run(["g++", "-shared", compiled, "-lm", "-o", library], check=True)
     learn = ctypes.CDLL(str(library)).learn
     floats, wholes = (np.ctypeslib.ndpointer(kind, flags="C") for kind in (np.float64, np.int64))
     learn.argtypes = [floats, floats, *[ctypes.c_double] * 3, *[ctypes.c_int64] * 3, wholes]
@@ -47,7 +53,7 @@ def compiled_peer(game, runs: int, folder: str) -> Callable[[], np.ndarray]:
 
 
 def compare(name: str, game, rule: QLearning, runs: int, threads: int | None, folder: str) -> None:
-    theirs, played = compiled_peer(game, runs, folder), {}
+    theirs, played = compiled_peer(game, rule, runs, folder), {}
 
     def ours() -> np.ndarray:
         settings = {"q_level": "uniform_rivals", "steps": 10**9, "until_stable": PATIENCE, "records": 2}
@@ -56,7 +62,7 @@ def compare(name: str, game, rule: QLearning, runs: int, threads: int | None, fo
     seconds = best_times([lambda job=job: played.update({job: job()}) for job in (ours, theirs)], repeats=2)
     our_rounds, their_rounds = played[ours], played[theirs]
     error = np.sqrt((our_rounds.var() + their_rounds.var()) / runs)
-    if rule is GREEDY and abs(our_rounds.mean() - their_rounds.mean()) > 5 * error:
+    if runs > 1 and abs(our_rounds.mean() - their_rounds.mean()) > 5 * error:
         raise SystemExit("the C++ loop does not learn what simulate learns")
     our_rate, their_rate = np.array([our_rounds.sum(), their_rounds.sum()]) / seconds / 1e6
     row(name, runs, f"{our_rate:.0f}", f"{their_rate:.0f}", f"{our_rate / their_rate:.2f}×")

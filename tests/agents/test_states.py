@@ -24,7 +24,7 @@ from faq_agents import (
     train,
 )
 from faq_agents.simulator import legs, seats
-from faq_env import StochasticGame, repeated
+from faq_env import Game, StochasticGame, repeated
 from tests.support import game_of_shape
 
 FALLING = Schedule.decay(0.9, rate=0.01)
@@ -145,10 +145,29 @@ def test_one_lane_gives_the_bits_of_many(rule):
     assert_same(simulate(game, rule, steps=500, runs=1, seed=0, until_stable=40), many, slice(1))
 
 
-def test_a_kernel_for_one_size_of_game_gives_the_same_bits(monkeypatch):
-    usual = simulate(GAMES["memories"], GREEDY, steps=2000, seed=0, until_stable=300)
-    monkeypatch.setattr(seats, "LONG_JOB", 0)
-    assert_same(simulate(GAMES["memories"], GREEDY, steps=2000, seed=0, until_stable=300), usual)
+@pytest.mark.parametrize("shape", [(2, 3, 2), (15, 16), (40, 1)])
+@pytest.mark.parametrize("q_level", [0, "random"])
+def test_the_greedy_short_cut_plays_what_the_general_loop_plays(shape, q_level, monkeypatch):
+    # Payoffs of 0 and 1 and steps of a half keep making ties, and leave no rounding to differ.
+    game = repeated(
+        Game(np.random.default_rng(0).integers(2, size=(len(shape), *shape))), [1, 0, 1][: len(shape)]
+    )
+    rule = QLearning(alpha=0.5, gamma=0.5, epsilon=Schedule.decay(1.0, 1e-3))
+    settings = {"q_level": q_level, "steps": 4000, "runs": 11, "records": 3, "seed": 0, "threads": 1}
+    settings |= {"until_stable": 150, "count_play": True}
+    short = simulate(game, rule, **settings)
+    monkeypatch.setattr(seats, "MOST_SEARCHES", 0)
+    general = simulate(game, rule, **settings)
+    assert_same(short, general)
+    assert np.array_equal(short.play_counts, general.play_counts)
+    assert len(np.unique(short.stopped_at)) > 2
+
+
+def test_tables_too_large_for_the_cache_give_the_same_bits(monkeypatch):
+    settings = {"steps": 2000, "runs": 5, "seed": 0, "until_stable": 300, "threads": 1}
+    usual = simulate(GAMES["memories"], GREEDY, **settings)
+    monkeypatch.setattr(seats, "CACHED_ENTRIES", 0)
+    assert_same(simulate(GAMES["memories"], GREEDY, **settings), usual)
 
 
 @pytest.mark.parametrize("name", RULES)

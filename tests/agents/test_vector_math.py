@@ -2,8 +2,8 @@ import numba
 import numpy as np
 from scipy.stats import kstest
 
-from faq_agents.jit.lanes import rows
-from faq_agents.jit.vector_math import exp, log, uniform
+from faq_agents.jit.vectors.lanes import rows
+from faq_agents.jit.vectors.vector_math import exp, log, uniform
 
 
 @numba.njit

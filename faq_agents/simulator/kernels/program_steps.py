@@ -3,8 +3,8 @@
 from typing import Any
 
 from faq_agents.jit.addresses import call_address
-from faq_agents.jit.lanes import inline, row_address
-from faq_agents.jit.vector_math import as_float, look_up, uniform
+from faq_agents.jit.vectors.lanes import inline, row_address
+from faq_agents.jit.vectors.vector_math import as_float, look_up, uniform
 from faq_agents.simulator.kernels.state import State, pick, reward_instead, total_of
 from faq_agents.tracing.program import ACTION, FIRST_SLOT, HEAD, POLICY, REWARD, REWARDS
 

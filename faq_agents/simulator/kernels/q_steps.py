@@ -3,8 +3,9 @@
 from typing import Any
 
 from faq_agents.jit.addresses import call_address
-from faq_agents.jit.lanes import any_lane, filled, inline, lane_count, nearest_integer, row_address, where
-from faq_agents.jit.vector_math import look_up, maximum, uniform
+from faq_agents.jit.vectors.across_lanes import true_lanes
+from faq_agents.jit.vectors.lanes import filled, inline, lane_count, nearest_integer, row_address, where
+from faq_agents.jit.vectors.vector_math import look_up, maximum, uniform
 from faq_agents.rules import exploration, q_family
 from faq_agents.simulator.kernels.state import State, pick, reward_instead, total_of
 
@@ -35,7 +36,7 @@ def weigh(seat: Any, state: State, player: int, plain: bool) -> Any:
             state.weight[row] = greedy_weight(state.weight[row], ties, end - first, seat.epsilon)
     else:
         origin = nearest_integer(best * seat.per_spacing) * seat.spacing
-        if not (plain or seat.keeps_weights) or any_lane(origin != state.origin[player]):
+        if not (plain or seat.keeps_weights) or true_lanes(origin != state.origin[player]):
             state.origin[player] = origin
             for row in range(first, end):
                 state.weight[row] = boltzmann_weight(state.q[row], origin, seat.coldness)

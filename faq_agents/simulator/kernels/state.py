@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from faq_agents.jit.lanes import filled, inline, rows_like, where
-from faq_agents.jit.vector_math import look_up, times
+from faq_agents.jit.vectors.lanes import filled, inline, rows_like, where
+from faq_agents.jit.vectors.vector_math import look_up, times
 
 # A player's place in the game, and its parameters at one step.
 SEAT = np.dtype(

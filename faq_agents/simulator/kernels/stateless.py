@@ -7,10 +7,11 @@ import functools
 import sys
 from typing import Any
 
-from faq_agents.jit import addresses, lanes, vector_math
+from faq_agents.jit import addresses
 from faq_agents.jit.caching import Compiled, cached, source_digest
-from faq_agents.jit.lanes import filled, rows
-from faq_agents.jit.vector_math import times
+from faq_agents.jit.vectors import across_lanes, lanes, tables, vector_math
+from faq_agents.jit.vectors.lanes import filled, rows
+from faq_agents.jit.vectors.vector_math import times
 from faq_agents.rules import exploration, q_family
 from faq_agents.simulator.kernels import program_steps, q_steps
 from faq_agents.simulator.kernels import state as shared_steps
@@ -18,7 +19,7 @@ from faq_agents.simulator.kernels.state import State, follow_schedules, state_ro
 from faq_agents.tracing import program
 
 SOURCES = source_digest(
-    *(lanes, vector_math, addresses, q_family, exploration, program),
+    *(lanes, across_lanes, tables, vector_math, addresses, q_family, exploration, program),
     *(shared_steps, q_steps, program_steps, sys.modules[__name__]),
 )
 

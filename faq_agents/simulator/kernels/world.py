@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from faq_agents.jit.lanes import gather, inline, nearest_integer, where
-from faq_agents.jit.vector_math import as_float, as_whole, times
+from faq_agents.jit.vectors.lanes import inline, nearest_integer, where
+from faq_agents.jit.vectors.tables import gather
+from faq_agents.jit.vectors.vector_math import as_float, as_whole, times
 from faq_env.games.stochastic import StochasticGame
 from faq_env.support.arrays import frozen
 

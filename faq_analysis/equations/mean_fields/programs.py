@@ -12,7 +12,7 @@ import numpy as np
 from faq_agents.jit import addresses
 from faq_agents.jit.addresses import call_address
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import inline
+from faq_agents.jit.vectors.lanes import inline
 from faq_agents.rules import q_family
 from faq_agents.tracing import program
 from faq_agents.tracing.program import ACTION, FIRST_SLOT, HEAD, POLICY, REWARD, REWARDS

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from faq_agents.jit import addresses, lanes, vector_math
+from faq_agents.jit import addresses
 from faq_agents.jit.addresses import call_address
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import OPTIONS, filled, inline, multiply_add, row_address, rows
+from faq_agents.jit.vectors import lanes, vector_math
+from faq_agents.jit.vectors.lanes import OPTIONS, filled, inline, multiply_add, row_address, rows
 from faq_agents.rules import q_family
 from faq_analysis.equations import lane_play
 from faq_analysis.equations.lane_play import action_rewards, scratch_rows, softmax

@@ -7,7 +7,7 @@ small beside the Q-values, and this gives the differences their own error contro
 import math
 
 from faq_agents.jit.addresses import call_address
-from faq_agents.jit.lanes import inline
+from faq_agents.jit.vectors.lanes import inline
 from faq_agents.rules import q_family
 from faq_env.support.arrays import Floats
 

@@ -9,10 +9,11 @@ from typing import Any
 import numba
 import numpy as np
 
-from faq_agents.jit import addresses, lanes, vector_math
+from faq_agents.jit import addresses
 from faq_agents.jit.addresses import call_address
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import inline
+from faq_agents.jit.vectors import lanes, vector_math
+from faq_agents.jit.vectors.lanes import inline
 from faq_agents.rules import q_family
 from faq_analysis.equations import lane_play
 from faq_analysis.equations.mean_fields import q_lanes, q_values

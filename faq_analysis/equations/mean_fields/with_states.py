@@ -10,7 +10,7 @@ import numpy as np
 
 from faq_agents.jit import addresses
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import inline
+from faq_agents.jit.vectors.lanes import inline
 from faq_agents.rules import q_family
 from faq_analysis.equations import flow, play
 from faq_analysis.equations.flow import ABSENT

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from scipy.integrate import DOP853
 
-from faq_agents.jit import addresses, lanes
+from faq_agents.jit import addresses
 from faq_agents.jit.addresses import call_address
 from faq_agents.jit.caching import cached
-from faq_agents.jit.lanes import OPTIONS, filled, inline, multiply_add, row_address, rows
+from faq_agents.jit.vectors import lanes
+from faq_agents.jit.vectors.lanes import OPTIONS, filled, inline, multiply_add, row_address, rows
 from faq_analysis.numerics.compiled import binding
 from faq_analysis.numerics.compiled.binding import WIDTH
 from faq_env.support.arrays import Floats

@@ -1,6 +1,6 @@
 // Epsilon-greedy Q-learners in a repeated pricing game, with every size fixed at compile time:
 // FIRMS, PRICES and MEMORY are macros. Each state's best price and value are kept, so that a row is
-// searched only when its best value falls.
+// searched only when its best value falls. With the macro BOLTZMANN at 1, they explore by a temperature instead.
 #include <cmath>
 #include <cstdint>
 
@@ -35,6 +35,23 @@ static void search(int firm, int state) {
     best_price[firm][state] = price;
 }
 
+// With -Ofast, the compiler takes the exps four or eight at a time.
+static int boltzmann_price(int firm, int state, double coldness, uint64_t bits) {
+    const double* q = rows[firm][state].q;
+    constexpr int PADDED = sizeof(Row) / sizeof(double);
+    alignas(64) double weights[PADDED] = {};
+    for (int price = 0; price < PRICES; price++)
+        weights[price] = std::fmax((q[price] - best_value[firm][state]) * coldness, -700);
+#pragma omp simd
+    for (int price = 0; price < PADDED; price++) weights[price] = std::exp(weights[price]);
+    double total = 0, below = 0;
+    for (int price = 0; price < PRICES; price++) total += weights[price];
+    const double mark = (bits >> 11) * 0x1p-53 * total;
+    int passed = 0;
+    for (int price = 0; price < PRICES - 1; price++) passed += (below += weights[price]) < mark;
+    return passed;
+}
+
 // `profits` is (firm, cell) and `first_q` (firm, price). It fills `rounds` with each run's length.
 extern "C" void learn(const double* profits, const double* first_q, double alpha, double gamma, double decay_rate,
                       int64_t patience, int64_t most_rounds, int64_t runs, int64_t* rounds) {
@@ -56,6 +73,8 @@ extern "C" void learn(const double* profits, const double* first_q, double alpha
                 int at_random = (bits >> 32) * PRICES >> 32;
                 bool explores = static_cast<uint32_t>(bits) < static_cast<uint64_t>(explores_below);
                 prices[firm] = explores ? at_random : best_price[firm][state];
+                if (BOLTZMANN)
+                    prices[firm] = boltzmann_price(firm, state, 1 / std::fmax(explores_below * 0x1p-32, 1e-3), bits);
                 cell = cell * PRICES + prices[firm];
             }
             int next = MEMORY == 1 ? cell : (static_cast<int64_t>(state) * CELLS + cell) % STATES;

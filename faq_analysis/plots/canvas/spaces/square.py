@@ -36,7 +36,7 @@ def square_axes(game: AnyGame, ax: Target) -> Axes:
 
 def square_panels(game: AnyGame, ax: Target, parts: list[list[Part]]) -> list[Panel]:
     """A square for each observation. Both players have the same `parts`."""
-    count, size = len(parts[0]), sum(map(math.prod, game.policy_shapes))
+    count, size = len(parts[0]), game.policy_size
     rows = max(rows for rows in range(1, math.isqrt(count) + 1) if count % rows == 0)
     columns = count // rows
     inches = (max(0.8 + SMALL_SQUARE * columns, FIGURE_INCHES[0]), 1.3 + SMALL_SQUARE * rows)

@@ -6,13 +6,13 @@ fast-math, so a run's bits depend neither on the width nor on its neighbours.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import alloca_once, get_or_insert_function
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, overload, register_model
 
 # Division follows IEEE instead of raising, and arrays go without reference counts.
@@ -21,8 +21,6 @@ INLINE = {"forceinline": True, **OPTIONS}
 # Python must never call such a function: without the wrappers for that, it compiles in a third less time.
 NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 inline = numba.njit(**INLINE, **NO_WRAPPERS)
-# For a function that is better off with the processor's registers to itself.
-apart = numba.njit(**OPTIONS, **NO_WRAPPERS)
 
 DOUBLE, INT32 = ir.DoubleType(), ir.IntType(32)
 ELEMENTS = {types.float64: DOUBLE, types.uint64: ir.IntType(64), types.boolean: ir.IntType(1)}
@@ -63,12 +61,17 @@ class _RowsModel(models.PrimitiveModel):
         super().__init__(manager, rows, rows.row.vector.as_pointer())
 
 
+def shuffled(builder: Any, places: Sequence[int], *vectors: Any) -> Any:
+    """These lanes of one vector, or of two laid end to end."""
+    return builder.shuffle_vector(vectors[0], vectors[-1], ir.VectorType(INT32, len(places))(list(places)))
+
+
 def _broadcast(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
     if isinstance(kind, Lanes):
         return value
     scalar = context.cast(builder, value, kind, lanes.dtype)
     first = builder.insert_element(lanes.vector(ir.Undefined), scalar, INT32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(INT32, lanes.width)(None))
+    return shuffled(builder, [0] * lanes.width, first)
 
 
 def _lanewise(kinds: tuple[Any, ...], emit: Callable[..., Any], dtype: Any = None) -> Intrinsic:
@@ -168,38 +171,6 @@ def where(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Intrinsic:
 
 
 @intrinsic
-def any_lane(_: Any, condition: Lanes) -> Intrinsic:
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        mask = ir.IntType(condition.width)
-        return builder.icmp_unsigned("!=", builder.bitcast(values[0], mask), mask(0))
-
-    return types.boolean(condition), generate
-
-
-@intrinsic
-def in_registers(_: Any, like: Any) -> Intrinsic:
-    """Room for as many integers as the tuple `like` has. Nothing else can point to it, so it needs no RAM."""
-    return types.CPointer(types.int64)(like), lambda context, builder, *_: alloca_once(
-        builder, ir.IntType(64), len(like)
-    )
-
-
-@intrinsic(prefer_literal=True)
-def rows_in_registers(_: Any, like: Rows, count: Any) -> Intrinsic:
-    """The same for a constant `count` of rows."""
-    return like(like, count), lambda context, builder, *_: alloca_once(
-        builder, like.row.vector, count.literal_value
-    )
-
-
-@intrinsic
-def first_lane(_: Any, value: Lanes) -> Intrinsic:
-    return value.dtype(value), lambda context, builder, _, values: builder.extract_element(
-        values[0], INT32(0)
-    )
-
-
-@intrinsic
 def reinterpret(_: Any, value: Lanes) -> Intrinsic:
     """The bits of floats as integers, or the other way round."""
     result = Lanes(types.uint64 if value.dtype == types.float64 else types.float64, value.width)
@@ -212,35 +183,6 @@ def filled(_: Any, like: Rows, scalar: Any) -> Intrinsic:
     return like.row(like, scalar), lambda context, builder, _, values: _broadcast(
         context, builder, values[1], scalar, like.row
     )
-
-
-@intrinsic
-def gather(_: Any, table: Any, index: Lanes) -> Intrinsic:
-    """table[index], for a contiguous table of floats."""
-    result = Lanes(types.float64, index.width)
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        data = context.make_array(table)(context, builder, values[0]).data
-        gathered = result.vector(ir.Undefined)
-        for lane in map(INT32, range(index.width)):
-            entry = builder.load(builder.gep(data, [builder.extract_element(values[1], lane)]))
-            gathered = builder.insert_element(gathered, entry, lane)
-        return gathered
-
-    return result(table, index), generate
-
-
-@intrinsic
-def scatter(_: Any, table: Any, index: Lanes, values: Lanes) -> Intrinsic:
-    """table[index] = values."""
-
-    def generate(context: Any, builder: Any, _: Any, given: Any) -> None:
-        data = context.make_array(table)(context, builder, given[0]).data
-        for lane in map(INT32, range(index.width)):
-            place = builder.gep(data, [builder.extract_element(given[1], lane)])
-            builder.store(builder.extract_element(given[2], lane), place)
-
-    return types.none(table, index, values), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -286,9 +228,18 @@ def _load(_: Any, source: Rows, index: Any) -> Intrinsic:
 def _store(_: Any, target: Rows, index: Any, value: Any) -> Intrinsic:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
         row = _broadcast(context, builder, values[2], value, target.row)
-        builder.store(row, builder.gep(values[0], [values[1]]), align=8)
+        builder.store(_kept_whole(context, builder, row), builder.gep(values[0], [values[1]]), align=8)
 
     return types.none(target, types.intp, value), generate
+
+
+def _kept_whole(context: Any, builder: Any, row: Any) -> Any:
+    """LLVM turns `rows[i] = where(…, rows[i])` into a masked store, which can be slow without AVX-512."""
+    features = context.codegen().magic_tuple()[-1].split(",")
+    if "+avx" not in features or "+avx512f" in features or row.type.count == 1:
+        return row
+    floats = builder.bitcast(row, ir.VectorType(DOUBLE, row.type.count))
+    return builder.bitcast(_llvm_function("llvm.arithmetic.fence")(builder, floats), row.type)
 
 
 @overload(operator.getitem, jit_options=INLINE)

@@ -4,12 +4,14 @@ Every run's tables lie end to end in one array. The observed row is fetched into
 stateless steps work on it, and what has changed is put back.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from faq_agents.jit.lanes import gather, inline, scatter, where
-from faq_agents.jit.vector_math import as_float, as_whole, look_up, maximum, times
+from faq_agents.jit.vectors.lanes import filled, inline, where
+from faq_agents.jit.vectors.tables import gather, scatter
+from faq_agents.jit.vectors.vector_math import as_float, as_whole, look_up, maximum, minimum, times
 from faq_agents.simulator.kernels import program_steps, q_steps
 from faq_agents.simulator.kernels.state import State, total_of
 from faq_agents.simulator.kernels.world import World, observe, outcome
@@ -24,6 +26,7 @@ TABLE = np.dtype(
         ("first", np.intp),
         ("observations", np.intp),
         ("row_size", np.intp),
+        ("first_head", np.intp),  # for greedy_steps.py
         ("batch", np.intp),
         ("trail", np.intp),  # where a batch shorter than the table notes the observation of each round
         ("first_policy", np.intp),  # in a record
@@ -46,6 +49,7 @@ class Cursor(NamedTuple):
     # A row per player:
     row: Any  # where the row of its observation begins
     next_row: Any
+    head: Any  # for greedy_steps.py
 
 
 @inline
@@ -168,20 +172,31 @@ def learn_q_values(
             state.q[seat.first + other] = value
         else:
             state.value[player] = value
-            for index in range(actions):
-                state.q[seat.first + index] = where(action == index, value, state.q[seat.first + index])
 
 
 @inline
-def store(seat: Any, tables: Any, state: State, row: Any, player: int, only_played: bool) -> Any:
+def store_row(seat: Any, tables: Any, state: State, row: Any) -> Any:
     """Put the fetched Q-values back into their row, and return the best action."""
-    if only_played:
-        scatter(tables[ROW_HEAD:], row + state.action[player], state.value[player])
-    else:
-        put_back(tables, row, ROW_HEAD, state.q, seat.first, seat.end)
+    put_back(tables, row, ROW_HEAD, state.q, seat.first, seat.end)
     best, action = largest(state.q, seat.first, seat.end)
     scatter(tables, row + BEST, best)
     return action
+
+
+@inline
+def store_played(seat: Any, tables: Any, state: State, row: Any, player: int) -> tuple[Any, Any]:
+    """Put the played action's new value into its row, and return the best action before and after."""
+    played, value, best = as_float(state.action[player]), state.value[player], state.best[player]
+    rival = filled(state.q, -math.inf)
+    before = other = action = filled(state.q, seat.end - seat.first)
+    for index in range(seat.end - 1, seat.first - 1, -1):  # Backwards, so that the first of equals wins.
+        action = action - 1.0
+        before = where(state.q[index] == best, action, before)
+        candidate = where(action == played, -math.inf, state.q[index])
+        other, rival = where(candidate >= rival, action, other), maximum(candidate, rival)
+    scatter(tables[ROW_HEAD:], row + state.action[player], value)
+    scatter(tables, row + BEST, maximum(value, rival))
+    return before, where(value == rival, minimum(played, other), where(value > rival, played, other))
 
 
 @inline
@@ -206,7 +221,7 @@ def end_batch(
             state.q[seat.first + action] = where(visits > 0.0, value + change, value)
             scatter(tables, entry, visits - visits)
             scatter(tables, entry + actions, visits - visits)
-        note_change(cursor, before, store(seat, tables, state, row, player, False), step)
+        note_change(cursor, before, store_row(seat, tables, state, row), step)
 
 
 @inline
@@ -229,10 +244,13 @@ def learn(
     step: int,
 ) -> None:
     """The Q family's part in round number `step`, counted from 1."""
-    before = largest(state.q, seat.first, seat.end)[1]
+    before = largest(state.q, seat.first, seat.end if seat.needs_rewards else seat.first)[1]
     learn_q_values(seat, table, arguments, world, tables, state, ahead, cursor, player, chance)
     if table.batch == 1:
-        after = store(seat, tables, state, cursor.row[player], player, not seat.needs_rewards)
+        if seat.needs_rewards:
+            after = store_row(seat, tables, state, cursor.row[player])
+        else:
+            before, after = store_played(seat, tables, state, cursor.row[player], player)
         note_change(cursor, before, after, step)
         return
     if table.batch < table.observations:

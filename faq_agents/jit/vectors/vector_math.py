@@ -5,7 +5,8 @@ from typing import Any
 
 from numba.extending import overload
 
-from faq_agents.jit.lanes import INLINE, Lanes, gather, inline, multiply_add, reinterpret, where
+from faq_agents.jit.vectors.lanes import INLINE, Lanes, inline, multiply_add, reinterpret, where
+from faq_agents.jit.vectors.tables import gather
 
 TAYLOR = tuple(1 / math.factorial(power) for power in range(14))
 LOG2_E = 1 / math.log(2)

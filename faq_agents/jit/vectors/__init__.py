@@ -1,0 +1,1 @@
+"""SIMD vectors: many numbers, worked on by one instruction."""
