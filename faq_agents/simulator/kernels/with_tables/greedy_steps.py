@@ -65,16 +65,14 @@ def play(
         for player in range(1, players):
             joint = joint * float(shape[player]) + chosen[player]
         cell = as_whole(joint)
-        game_state = (
-            cell
-            if world.states == world.cells
-            else modulo(times(game_state, world.cells) + cell, world.states)
-        )
+        earlier, game_state = game_state, cell
+        if seldom(world.states != world.cells):
+            game_state = modulo(times(earlier, world.cells) + cell, world.states)
         for player in range(players):
             next_rows[player], next_heads[player] = row_and_head(
                 shape, layout, world, cursor, player, game_state
             )
-        for player in range(players if are_large else 0):
+        for player in range(players if seldom(are_large) else 0):
             prefetch(tables, next_heads[player])
             fetch_ahead(layout[player], tables, next_rows[player])
 
@@ -125,7 +123,7 @@ def row_and_head(
 ) -> tuple[Any, Any]:
     """Of what the player observes. All players' heads for a state lie together, to share cache lines."""
     table = layout[player]
-    seen = game_state if table.observations == world.states else modulo(game_state, table.observations)
+    seen = modulo(game_state, table.observations) if seldom(table.observations < world.states) else game_state
     row, head = (
         times(seen, table.row_size) + table.first,
         times(seen, HEAD_SIZE * len(shape)) + table.first_head,
