@@ -3,10 +3,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The release that the framework scripts are tested with. docs/frameworks.md says how to get a CPU build.
 TORCH ?= torch==2.13.0
-# A file's tests stay in one process, where they share what it has compiled.
+# A file's tests stay in one process, where they share what it has compiled. BLAS would spin on the others' cores.
 ON_EVERY_CORE := --numprocesses auto --maxprocesses 4 --dist loadfile
+test test-slow test-oldest: export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: docs reproduce explore test test-explorer test-frameworks test-oldest lint benchmark
+.PHONY: docs reproduce explore test test-slow test-explorer test-frameworks test-oldest lint benchmark
 # Keep the marks of finished installs, which make would delete as intermediate files.
 .SECONDARY:
 
@@ -17,7 +18,10 @@ explore: .venv/installed-explorer
 	$(BIN)/faq explore
 
 test: .venv/installed-test
-	$(BIN)/pytest $(ON_EVERY_CORE)
+	$(BIN)/pytest $(ON_EVERY_CORE) -m "not slow"
+
+test-slow: .venv/installed-test
+	$(BIN)/pytest $(ON_EVERY_CORE) -m slow
 
 # It drives the page in the chromium that is on PATH, or the browser that CHROMIUM names.
 test-explorer: .venv/installed-browser-test

@@ -1,3 +1,5 @@
+import gc
+
 import matplotlib
 import matplotlib.pyplot as plt
 import pytest
@@ -6,6 +8,12 @@ from hypothesis import settings
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Compiling and drawing make millions of objects, and the collector would keep going over them all."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)

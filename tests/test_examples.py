@@ -27,11 +27,13 @@ def test_the_training_script_follows_the_flow_and_draws_it(tmp_path):
     assert (tmp_path / "results/train.png").stat().st_size > 10_000
 
 
+@pytest.mark.slow
 def test_faq_converges_to_the_flow_with_order_one_half_and_q_learning_does_not():
     script = runpy.run_path(str(ROOT / "scripts/convergence.py"))
     assert script["orders"] == pytest.approx({"FAQ": 0.5, "Q-learning": 0}, abs=0.1)
 
 
+@pytest.mark.slow
 def test_heating_moves_learners_from_stag_to_hare():
     recording = runpy.run_path(str(ROOT / "scripts/gallery/heating.py"))["recording"]
     stag = recording.policies[0][0, :, :, 0]
@@ -39,6 +41,7 @@ def test_heating_moves_learners_from_stag_to_hare():
     assert stag[:, -1].max() < 0.01
 
 
+@pytest.mark.slow
 def test_the_comparison_shows_leniency_finding_the_stag():
     path = ROOT / "scripts/compare_learners.py"
     rewards = runpy.run_path(str(path))["axes"][1, 1]
@@ -46,6 +49,7 @@ def test_the_comparison_shows_leniency_finding_the_stag():
     assert max(greedy, boltzmann) < 3.5 < lenient
 
 
+@pytest.mark.slow
 def test_the_assignment_is_short_and_shows_leniency_finding_the_stag():
     path = ROOT / "scripts/assignment.py"
     assert len(path.read_text("utf-8").splitlines()) < 30
@@ -54,17 +58,20 @@ def test_the_assignment_is_short_and_shows_leniency_finding_the_stag():
     assert [end.round().tolist() for end in commonest] == [[0, 0], [1, 1]]
 
 
+@pytest.mark.slow
 def test_in_the_survey_only_the_learners_said_to_leave_a_flow_do():
     for ax in runpy.run_path(str(ROOT / "scripts/gallery/survey.py"))["axes"].flat:
         gap = directed_hausdorff(lines(ax, "mean")[0], lines(ax, "flow")[0])[0]
         assert (gap > 0.02) == ("leaves" in ax.get_title()), ax.get_title()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLES[page]], ids=lambda page: page.name)
 def test_a_pages_code_runs_from_top_to_bottom(page):
     exec(compile("\n".join(EXAMPLES[page]), str(page), "exec"), {"__name__": __name__})
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_and_finds_both_ends_of_the_stag_hunt():
     cells = json.loads((ROOT / "docs/tutorial.ipynb").read_bytes())["cells"]
     names = {"__name__": __name__}

@@ -84,6 +84,7 @@ def trial(source, seed):
     return flow, misses_in_errors(flow, temperature, rate).max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [learners, logged_path])
 def test_an_estimate_is_right_or_doubted(source):
     trials = {seed: trial(source, seed) for seed in range(14)}

@@ -49,6 +49,7 @@ def faq(line):
     return main(line.split())
 
 
+@pytest.mark.slow
 def test_reproduce_shows_q_learning_leaving_the_flow_and_faq_following_it(tmp_path, capsys):
     assert faq("reproduce --out paper") == 0
     table = pd.read_csv("paper/fit.csv")
@@ -239,6 +240,7 @@ def test_a_mistake_gets_one_line_and_status_2(line, message, tmp_path, capsys):
     assert list(tmp_path.iterdir()) == [tmp_path / "file"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["run stag_hunt", "reproduce"])
 def test_ctrl_c_stops_an_endless_job_and_writes_no_results(command, tmp_path, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")  # The progress bar shows as on a terminal.

@@ -60,6 +60,7 @@ MIXES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "shape"), [*itertools.product(list(MIXES)[:3], SHAPES), ("scheduled", (2, 2))], ids=str
 )

@@ -76,6 +76,7 @@ def test_a_mistake_gets_one_line_and_no_files(option, tmp_path, capsys):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", sorted(ROOT.glob("scripts/gallery/*.py")), ids=lambda path: path.stem)
 def test_each_gallery_script_draws_its_picture(script):
     runpy.run_path(str(script))

@@ -65,6 +65,7 @@ RULES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 @pytest.mark.parametrize("name", RULES)
 def test_sampled_runs_have_the_predicted_mean_and_spread(name, shape):
@@ -91,6 +92,7 @@ def test_reference_spread(rule, expected):
     assert first_actions(prediction.std)[0, -1] == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leniency", [(1, 1), (1, 4), (3, 3), (2, 6)])
 @pytest.mark.parametrize(
     "game", [load_game("stag_hunt"), Game(game_of_shape((2, 3), 5).payoffs.round())], ids=repr

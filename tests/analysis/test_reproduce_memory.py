@@ -8,6 +8,7 @@ from faq_analysis.cli import main
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
+@pytest.mark.slow
 def test_only_the_batch_learner_follows_equal_rates_and_all_follow_their_mean_field():
     assert main(["reproduce", "memory", "--steps", "400000", "--out", "memory"]) == 0
     table = pd.read_csv("memory/fit.csv").set_index(["learner", "q_level"]).sort_index()

@@ -253,6 +253,7 @@ def slow_table(tmp_path_factory):
     return (folder / "fit.csv").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_sweep_killed_midway_resumes_to_the_same_table(slow_table):
     command = ["sweep", plan_file(SLOW_PLAN), "--out", "o"]
     with running("faq_analysis", *command) as process:
@@ -356,6 +357,7 @@ def test_progress_is_called_and_can_stop_the_work_while_a_job_is_silent():
     assert_ctrl_c_stops_a_silent_job(None)
 
 
+@pytest.mark.slow
 def test_dask_gives_the_local_table_with_todays_code_even_if_a_worker_is_killed(slow_table, edit_code):
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as cluster:
