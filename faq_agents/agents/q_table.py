@@ -64,8 +64,7 @@ class QTable:
             self._batched = {
                 place: (int(visits), errors) for place, (visits, errors) in _in_use(slots, BATCH_SLOTS)
             }
-            visits_per_round = len(self._indices) if self._rule.updates_all_actions else 1
-            self._batched_rounds = int(slots["visits"].sum()) // visits_per_round
+            self._batched_rounds = self._rule.rounds_in_batch(slots["visits"])
 
     def weigh(self, state: int) -> None:
         """Find the state's unnormalised policy, which `act` and the `update` after it share."""

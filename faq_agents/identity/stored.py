@@ -12,13 +12,12 @@ from faq_agents.identity.fingerprints import code_digest
 from faq_agents.identity.samples import sampled_policies, sampled_step_sizes
 from faq_agents.rules.base import LearningRule, Rules, rule_per_player
 from faq_agents.rules.q_family import Rule
-from faq_agents.rules.registry import LEARNERS, rule_class_of
+from faq_agents.rules.registry import LEARNER_NAMES, rule_class_of
 from faq_agents.rules.schedules import Parameter, Schedule, checked_parameter
 
 SHARED_FIELDS = [field.name for field in dataclasses.fields(Rule)]
 # Files and folders from before these parameters describe the same rules.
 LEFT_OUT_IF_USUAL = {"bootstrap": "max", "batch": 1}
-LEARNER_NAMES = {rule_class: name for name, rule_class in LEARNERS.items()}
 
 
 @dataclass(frozen=True, kw_only=True)

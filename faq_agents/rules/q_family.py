@@ -18,6 +18,7 @@ from typing import Any, ClassVar, Literal
 
 from faq_agents.rules.base import LearningRule
 from faq_agents.rules.schedules import Parameter, checked_parameter
+from faq_env.support.arrays import Floats
 from faq_env.support.checks import number_in, one_of, whole_number
 
 DEFAULT_TEMPERATURE = 0.1
@@ -88,7 +89,11 @@ class Rule(LearningRule, ABC):
     @property
     def step_arguments(self) -> tuple[Any, ...]:
         """What `step_size` takes after the probability."""
-        return tuple(getattr(self, name) for name in _argument_names(type(self)))
+        return tuple(getattr(self, name) for name in _step_size_fields(type(self)))
+
+    def rounds_in_batch(self, visits: Floats) -> int:
+        """How far a batch has got, from its slot of visits."""
+        return int(visits.sum()) // (visits.shape[-1] if self.updates_all_actions else 1)
 
     @property
     def slots(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -158,7 +163,7 @@ LEAST_PROBABILITY = 1e-300
 
 
 @functools.cache
-def _argument_names(rule_class: type[Rule]) -> list[str]:
+def _step_size_fields(rule_class: type[Rule]) -> list[str]:
     name = rule_class.__name__
     if not isinstance(inspect.getattr_static(rule_class, "step_size"), staticmethod):
         raise TypeError(f"{name}.step_size must be a @staticmethod")

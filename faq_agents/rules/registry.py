@@ -20,6 +20,7 @@ LEARNERS: dict[str, type[LearningRule]] = {
     "wolf_phc": WoLFPHC,
     "fixed": FixedStrategy,
 }
+LEARNER_NAMES = {rule_class: name for name, rule_class in LEARNERS.items()}
 
 
 def rule_class_of(learner: str | type[LearningRule]) -> type[LearningRule]:

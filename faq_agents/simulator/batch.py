@@ -14,9 +14,8 @@ from faq_agents.rules.q_family import Rule
 from faq_agents.runs.steps import Steps
 from faq_agents.simulator.kernels.state import State
 from faq_agents.simulator.seats import Seats
-from faq_env.support.arrays import Floats, Indices
+from faq_env.support.arrays import Floats, Indices, aligned_zeros
 
-CACHE_LINE = 64
 # Limits on one call of a kernel: on its time, which Ctrl-C must wait out, and on its memory.
 ACTION_STEPS_PER_CALL = 2**25
 NUMBERS_PER_CALL = 2**18
@@ -90,7 +89,7 @@ class Batch(ABC):
 
     def _rows(self, blocks: int, count: int, dtype: Any = np.float64) -> NDArray[Any]:
         """Zeros, (block, row, lane)."""
-        return aligned_zeros((blocks, count, self.seats.width), dtype)
+        return aligned_zeros(blocks, count, self.seats.width, dtype=dtype)
 
     def _empty_state(self, blocks: int) -> State:
         players, actions = len(self.seats.rules), self.seats.layout.size
@@ -108,12 +107,6 @@ class Batch(ABC):
             generator=self._rows(blocks, 4, np.uint64),
             work=self._rows(blocks, self.seats.work_size),
         )
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> NDArray[Any]:
-    """Numbers of 8 bytes on cache lines of their own, as a vector across two loads slowly."""
-    space = np.zeros(math.prod(shape) * 8 + 2 * CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, space, offset=-space.__array_interface__["data"][0] % CACHE_LINE)
 
 
 def check_finite(values: Floats) -> None:

@@ -7,13 +7,13 @@ import numpy as np
 from faq_agents.recordings.checkpoint import Checkpoint
 from faq_agents.rules.q_family import Rule
 from faq_agents.runs.steps import Steps
-from faq_agents.simulator.batch import CACHE_LINE, Batch, Piece, aligned_zeros, check_finite
+from faq_agents.simulator.batch import Batch, Piece, check_finite
 from faq_agents.simulator.kernels.with_tables.greedy_heads import HEAD_SIZE, SEARCH_WIDTH, prepare_heads
 from faq_agents.simulator.kernels.with_tables.kernel import NEVER, Records, Runs, table_kernel
 from faq_agents.simulator.kernels.with_tables.rounds import Setting
 from faq_agents.simulator.kernels.with_tables.table_steps import BEST, ROW_HEAD, TABLE, Cursor
 from faq_agents.simulator.seats import Seats
-from faq_env.support.arrays import Floats, Indices
+from faq_env.support.arrays import CACHE_LINE, Floats, Indices, aligned_zeros
 
 
 class TableBatch(Batch):
@@ -21,7 +21,7 @@ class TableBatch(Batch):
         super().__init__(seats, checkpoint)
         self._patience = seats.until_stable or NEVER
         self._layout, size = _table_layout(seats)
-        self._numbers = aligned_zeros((self.runs * size + SEARCH_WIDTH,))
+        self._numbers = aligned_zeros(self.runs * size + SEARCH_WIDTH)
         self._tables = self._numbers[:-SEARCH_WIDTH].reshape(self.runs, size)
         for player, (rule, slots) in enumerate(zip(seats.rules, checkpoint.slots, strict=True)):
             for name, values in self._slots_of(player).items():

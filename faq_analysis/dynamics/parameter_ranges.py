@@ -111,6 +111,14 @@ class ParameterRange(ABC):
         layout = self.lowest.layout
         return layout.split(layout.softmax(logits_of(points)))
 
+    def _probes(self, place: float, step: float) -> tuple[float, float]:
+        """The nearest place within the range, and a step from it that stays within.
+
+        Beyond the range the parameter may have no meaning, so the equation goes on in a straight line.
+        """
+        inside = min(max(place, 0), self.continuation.end)
+        return inside, step if inside < self.continuation.end / 2 else -step
+
     def _has_left(self, point: Floats, tangent: Floats) -> bool:
         return False
 
@@ -181,9 +189,7 @@ class AnyRange(ParameterRange):
     def linearise(self, logits: Floats, place: float) -> Linearisation:
         field, speeds, played = self.field_at(place), self.lowest.speeds, logits > ABSENT / 2
         (errors,), (jacobian,) = any_velocity.linearised_growth(field, logits[None], speeds)
-        # Beyond the range the parameter may have no meaning, so the equation goes on in a straight line.
-        inside = min(max(place, 0), self.continuation.end)
-        step = any_velocity.STEP * (1 if inside < self.continuation.end / 2 else -1)
+        inside, step = self._probes(place, any_velocity.STEP)
         drift = (any_velocity.growth(self.field_at(inside + step), logits, speeds) - errors) / step
         errors += played * drift * (place - inside)
         # A player's growth always sums to 0, which leaves room for the equation Σ x_i = 1.

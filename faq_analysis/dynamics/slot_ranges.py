@@ -55,9 +55,7 @@ class SlotRange(ParameterRange):
         return Places(unknowns, unknowns[:0], (SEARCHED, *[INTERIOR] * bool(self._can_fade.any())))
 
     def linearise(self, logits: Floats, place: float) -> Linearisation:
-        # Beyond the range the parameter may have no meaning, so the equation goes on in a straight line.
-        inside, point = min(max(place, 0), self.continuation.end), self._coordinates(logits)
-        step = STEP * (1 if inside < self.continuation.end / 2 else -1)
+        (inside, step), point = self._probes(place, STEP), self._coordinates(logits)
         here, ahead = (RestEquation(self.field_at(at), self._directions) for at in (inside, inside + step))
         errors = here.errors(point)
         drift = (ahead.errors(point) - errors) / step

@@ -9,8 +9,8 @@ from faq_analysis.equations import lane_play
 from faq_analysis.equations.lane_play import weight_of
 from faq_analysis.equations.play import Tables
 from faq_analysis.numerics.compiled import binding
-from faq_analysis.numerics.compiled.binding import WIDTH, aligned_zeros
-from faq_env.support.arrays import Floats, Indices
+from faq_analysis.numerics.compiled.binding import WIDTH
+from faq_env.support.arrays import Floats, Indices, aligned_zeros
 
 REPLIES_AT_ONCE = 4
 

@@ -113,6 +113,11 @@ class SimulationSettings:
         """Every setting by its name."""
         return {name: getattr(self, name) for name in SETTINGS}
 
+    @property
+    def changed_settings(self) -> dict[str, Any]:
+        """Those that are not at their defaults."""
+        return {name: value for name, value in self.settings.items() if value != SETTINGS[name].default}
+
 
 SETTINGS = {field.name: field for field in dataclasses.fields(SimulationSettings)}
 # So that results from before these settings count as the same, and keep their folders.

@@ -7,6 +7,7 @@ import numpy as np
 
 from faq_agents import grid_starts
 from faq_analysis.explorer.entries import Start, rounded_policy
+from faq_analysis.plots.canvas.spaces.panels import arrow_vectors
 from faq_analysis.theory.flows import Flow
 from faq_env import Game
 from faq_env.support.arrays import Floats
@@ -47,14 +48,12 @@ class Chart(ABC):
         return _broken([piece for path in paths for piece in self.points(path)])
 
     def arrows(self, flow: Flow | None, starts: Sequence[Start]) -> np.ndarray:
-        """As in the figures, length grows as the square root of speed."""
         if flow is None or not len(places := self.arrow_places(flow, starts)):
             return _broken([])
         velocities = self.points(join(flow.velocity(flow.layout.split(places)))).ravel()
+        arrows = arrow_vectors(np.column_stack([velocities.real, velocities.imag]), ARROW_LENGTH) @ [1, 1j]
         moving = velocities != 0
-        speeds = abs(velocities[moving])
-        arrows = ARROW_LENGTH * np.sqrt(speeds / speeds.max(initial=0)) * velocities[moving] / speeds
-        return _broken(list(self.points(places).ravel()[moving, None] + arrows[:, None] * ARROW))
+        return _broken(list(self.points(places).ravel()[moving, None] + arrows[moving, None] * ARROW))
 
 
 class Square(Chart):

@@ -8,6 +8,12 @@ def printable(text: str) -> str:
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
 
 
+def shortened(text: str, letters: int) -> str:
+    """The `printable` text, cut to this length if it is longer."""
+    text = printable(text)
+    return text if len(text) <= letters else f"{text[: letters - 1]}…"
+
+
 def exact_number(number: float) -> str:
     """The shortest text that gives the same float back. Gambit rejects a plus sign in an exponent.
 

@@ -26,8 +26,7 @@ class QTables(Tables):
     def load(self, copy: int, slots: Slots) -> None:
         super().load(copy, slots)
         if self._rule.batch > 1:
-            visits_per_round = self._actions if self._rule.updates_all_actions else 1
-            self._batched_rounds[copy] = slots["visits"].sum() // visits_per_round
+            self._batched_rounds[copy] = self._rule.rounds_in_batch(slots["visits"])
 
     def _weights_of(self, turn: Turn, columns: Indices) -> tuple[Floats, Floats]:
         weights = self._weights(self._q.take(columns, axis=1), turn.clocks)

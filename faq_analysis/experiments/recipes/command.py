@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from faq_agents import LearningRule, Schedule
-from faq_agents.rules.registry import LEARNERS
+from faq_agents.rules.registry import LEARNER_NAMES
 from faq_analysis.experiments.experiment import Experiment
-from faq_analysis.experiments.recipes.ingredients import changed_parameters, changed_settings, game_source
+from faq_analysis.experiments.recipes.ingredients import changed_parameters, game_source
 from faq_analysis.experiments.simulation_settings import SETTINGS
 from faq_env import load_stateless_game
 from faq_env.formats import toml
@@ -37,8 +37,9 @@ def as_command(experiment: Experiment, game_file: str | None = None) -> str:
 
 
 def _rule_options(rules: Sequence[LearningRule]) -> list[str]:
-    names = {rule_class: name for name, rule_class in LEARNERS.items()}
-    learners = [names.get(kind, f"{kind.__module__}:{kind.__qualname__}") for kind in map(type, rules)]
+    learners = [
+        LEARNER_NAMES.get(kind, f"{kind.__module__}:{kind.__qualname__}") for kind in map(type, rules)
+    ]
     words, changes = ["--learner", _for_players(learners)], list(map(changed_parameters, rules))
     for name in dict.fromkeys(name for each in changes for name in each):
         text = _for_players([_parameter_text(each[name]) if name in each else "" for each in changes])
@@ -51,7 +52,7 @@ def _rule_options(rules: Sequence[LearningRule]) -> list[str]:
 
 def _setting_options(experiment: Experiment) -> list[str]:
     words = []
-    for name, value in changed_settings(experiment).items():
+    for name, value in experiment.changed_settings.items():
         if name == "starts":
             words += [word for start in value for word in ("--start", _start_text(start))]
         elif name == "q_init":

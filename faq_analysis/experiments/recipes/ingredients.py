@@ -3,9 +3,7 @@
 from typing import Any
 
 from faq_agents import LearningRule
-from faq_analysis.experiments.experiment import Experiment
 from faq_analysis.experiments.learners import default_parameters
-from faq_analysis.experiments.simulation_settings import SETTINGS
 from faq_env import CATALOGUE, Game
 
 
@@ -13,10 +11,6 @@ def changed_parameters(rule: LearningRule) -> dict[str, Any]:
     defaults = default_parameters(type(rule))
     values = {name: getattr(rule, name) for name in defaults}
     return {name: value for name, value in values.items() if value is not None and value != defaults[name]}
-
-
-def changed_settings(experiment: Experiment) -> dict[str, Any]:
-    return {name: value for name, value in experiment.settings.items() if value != SETTINGS[name].default}
 
 
 def game_source(game: Game, game_file: str | None) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 import faq_agents
 from faq_analysis.experiments.experiment import Experiment
-from faq_analysis.experiments.recipes.ingredients import changed_parameters, changed_settings, game_source
+from faq_analysis.experiments.recipes.ingredients import changed_parameters, game_source
 from faq_analysis.experiments.run_outputs import is_read_as_play
 from faq_analysis.theory.implied import why_no_fit, why_no_mean_field
 from faq_env import Game, load_stateless_game
@@ -27,7 +27,7 @@ def as_program(experiment: Experiment, game_file: str | None = None) -> str:
     arguments = [
         _game_call(game) if source is None else repr(source),
         calls[0] if len(set(calls)) == 1 else f"[{', '.join(calls)}]",
-        *(f"{name}={value!r}" for name, value in changed_settings(experiment).items()),
+        *(f"{name}={value!r}" for name, value in experiment.changed_settings.items()),
     ]
     lines = ["experiment = Experiment(", *(f"    {argument}," for argument in arguments), ")"]
     lines.append("recording = experiment.run()")

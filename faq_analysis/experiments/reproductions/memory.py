@@ -1,15 +1,11 @@
 """The paper's question, for learners that remember a round: who follows the model with equal rates?"""
 
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from faq_agents import FAQ, QLearning, Recording
-from faq_agents.runs.levels import Q_LEVELS
-from faq_agents.runs.seeds import whole_seed
-from faq_analysis.experiments.experiment import Experiment
 from faq_analysis.experiments.reproductions import paper
 from faq_analysis.experiments.reproductions.paper import PaperPanel
 from faq_analysis.experiments.simulation_settings import SimulationSettings
@@ -17,7 +13,7 @@ from faq_analysis.measures.distances import squared_distance
 from faq_analysis.measures.fitting import FIT_COLUMNS, predict_from
 from faq_env import repeated
 from faq_env.support.arrays import Floats
-from faq_env.support.progress import Progress, part_of
+from faq_env.support.progress import Progress
 
 GAME = repeated("prisoners_dilemma", memory=1)
 RULES = {
@@ -38,18 +34,9 @@ def reproduce(settings: SimulationSettings, progress: Progress | None = None) ->
     """Three learners × three levels of initial Q-values."""
     if settings.records == 1:
         raise ValueError("records must be at least 2, to compare a path with the model's")
-    has_starts = settings.starts or settings.grid_starts or settings.random_starts
-    shared = settings.settings | ({} if has_starts else {"starts": [START]})
-    streams = np.random.SeedSequence(settings.seed).spawn(len(RULES) * len(Q_LEVELS))
-    panels: list[PaperPanel] = []
-    for (learner, q_level), stream in zip(itertools.product(RULES, Q_LEVELS), streams, strict=True):
-        chosen = shared | {"q_level": q_level, "seed": whole_seed(stream)}
-        experiment = Experiment(GAME, RULES[learner], **chosen)
-        recording = experiment.run(progress=part_of(progress, len(panels), len(streams)))
-        measures = pd.DataFrame(
-            experiment.measure(recording) | {"best_speed_rmse": _best_speed_rmse(recording)}
-        )
-        panels.append(PaperPanel(GAME.name, learner, q_level, recording, measures.mean()))
+    panels = paper.run_panels([GAME], RULES, [START], settings, progress)
+    for panel in panels:
+        panel.measures["best_speed_rmse"] = _best_speed_rmse(panel.recording).mean()
     return panels
 
 

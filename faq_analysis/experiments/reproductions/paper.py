@@ -1,18 +1,19 @@
 """The experiment of Kaisers & Tuyls (2010). docs/results.md says which settings are theirs."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from faq_agents import FAQ, QLearning, Recording
+from faq_agents import FAQ, QLearning, Recording, Rule
 from faq_agents.runs.levels import Q_LEVELS
 from faq_agents.runs.seeds import whole_seed
 from faq_analysis.experiments.experiment import Experiment
-from faq_analysis.experiments.simulation_settings import SETTINGS, SimulationSettings
+from faq_analysis.experiments.simulation_settings import SimulationSettings
+from faq_env.formats.loading import GameLike
 from faq_env.support.progress import Progress, part_of
 
 GAMES = ("prisoners_dilemma", "battle_of_the_sexes", "matching_pennies")
@@ -36,26 +37,36 @@ class PaperPanel:
 
 def reproduce(settings: SimulationSettings, progress: Progress | None = None) -> list[PaperPanel]:
     """Three games × two learners × three levels of initial Q-values, by default from eight starts."""
-    grid = list(itertools.product(GAMES, RULES, Q_LEVELS))
+    return run_panels(GAMES, RULES, STARTS, settings, progress)
+
+
+def run_panels(
+    games: Sequence[GameLike],
+    rules: Mapping[str, Rule],
+    starts: Sequence[Any],
+    settings: SimulationSettings,
+    progress: Progress | None,
+) -> list[PaperPanel]:
+    """A panel for each game, learner and level. `starts` serve unless the settings give some."""
+    grid = list(itertools.product(games, rules, Q_LEVELS))
     streams = np.random.SeedSequence(settings.seed).spawn(len(grid))
     shared = settings.settings
     if not (settings.starts or settings.grid_starts or settings.random_starts):
-        shared["starts"] = STARTS
+        shared["starts"] = starts
     panels = []
     for index, ((game, learner, q_level), stream) in enumerate(zip(grid, streams, strict=True)):
         experiment = Experiment(
-            game, RULES[learner], **shared | {"q_level": q_level, "seed": whole_seed(stream)}
+            game, rules[learner], **shared | {"q_level": q_level, "seed": whole_seed(stream)}
         )
         recording = experiment.run(progress=part_of(progress, index, len(grid)))
         measures = pd.DataFrame(experiment.measure(recording)).mean()
-        panels.append(PaperPanel(game, learner, q_level, recording, measures))
+        panels.append(PaperPanel(experiment.game.name, learner, q_level, recording, measures))
     return panels
 
 
 def describe(settings: SimulationSettings) -> dict[str, Any]:
     """The size and seed of the experiment, and any other setting in which it departs from the paper's."""
-    changed = {name: value for name, value in settings.settings.items() if value != SETTINGS[name].default}
-    return {"steps": settings.steps, "runs": settings.runs, "seed": settings.seed} | changed
+    return {"steps": settings.steps, "runs": settings.runs, "seed": settings.seed} | settings.changed_settings
 
 
 def tabulate(panels: Sequence[PaperPanel]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from faq_analysis.explorer.charts import TRIANGLE_HEIGHT, TRIANGLE_SHIFT, Chart,
 from faq_analysis.explorer.page import look
 from faq_analysis.explorer.scene import Result, Runs, Scene
 from faq_analysis.plots.canvas.style import colour
-from faq_env.support.text import printable
+from faq_env.support.text import shortened
 
 MOST_RUNS_DRAWN = 32
 LONGEST_LABEL = 24
@@ -163,7 +163,7 @@ def _triangles(chart: Triangles) -> Any:
 
 
 def _short(label: str) -> str:
-    return printable(label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…")
+    return shortened(label, LONGEST_LABEL)
 
 
 def _legend() -> str:

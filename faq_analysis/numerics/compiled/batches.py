@@ -8,10 +8,10 @@ import numpy as np
 
 from faq_agents.jit.caching import Compiled
 from faq_agents.jit.threads import run_jobs
-from faq_analysis.numerics.compiled.binding import WIDTH, BoundRates, OnLanes, aligned_zeros
+from faq_analysis.numerics.compiled.binding import WIDTH, BoundRates, OnLanes
 from faq_analysis.numerics.compiled.runge_kutta import IDLE, LANE, PARTS, SHEET_ROWS, advance
 from faq_analysis.numerics.solvers import LARGEST_FULL_JACOBIAN, SLOW, solve, solve_from_rest
-from faq_env.support.arrays import Floats
+from faq_env.support.arrays import Floats, aligned_zeros
 from faq_env.support.machine import available_cores
 from faq_env.support.progress import Progress, check_in, part_of
 

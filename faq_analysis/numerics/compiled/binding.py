@@ -8,7 +8,7 @@ import numpy as np
 
 from faq_agents.jit.bound_calls import BoundCall
 from faq_agents.jit.caching import Compiled
-from faq_env.support.arrays import Floats
+from faq_env.support.arrays import Floats, aligned_zeros
 
 WIDTH = 8
 
@@ -32,12 +32,6 @@ class OnLanes:
         blocks = padded.reshape(-1, WIDTH, size).swapaxes(1, 2).flatten()
         self.of_blocks(padded, blocks, np.empty(scratch_rows * WIDTH), *arguments)
         out[:] = padded.reshape(-1, size, WIDTH).swapaxes(1, 2).ravel()[: len(states)]
-
-
-def aligned_zeros(count: int) -> Floats:
-    """They begin at a cache line, so that no row of lanes straddles two."""
-    spare = np.zeros(count + WIDTH)
-    return spare[-spare.ctypes.data // spare.itemsize % WIDTH :][:count]
 
 
 class BoundRates(BoundCall):

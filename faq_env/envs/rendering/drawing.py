@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from faq_env.envs.rounds import Round, alternatives, play
 from faq_env.games.any_game import AnyGame
-from faq_env.support.text import printable
+from faq_env.support.text import shortened
 
 # In pixels. Video encoders want multiples of 16.
 WIDTH, ROW, MARGIN, GAP, LETTER = 640, 64, 96, 8, 10
@@ -59,5 +59,4 @@ def _title(game: AnyGame, rounds: int, last: Round) -> str:
 
 
 def _shortened(label: str, width: float) -> str:
-    text, letters = printable(label), int(width / LETTER)
-    return text if len(text) <= letters else text[: letters - 1] + "…"
+    return shortened(label, int(width / LETTER))

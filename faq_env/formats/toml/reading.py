@@ -15,7 +15,7 @@ from faq_env.games.game import Game, check_size
 from faq_env.games.repeated import RepeatedGame
 from faq_env.games.stochastic import StochasticGame
 from faq_env.support.checks import one_of
-from faq_env.support.text import printable
+from faq_env.support.text import shortened
 
 Fields = dict[str, Any]
 
@@ -112,7 +112,7 @@ def _payoff_table(fields: Fields) -> Game:
         raise ValueError(
             f"expected every player's payoffs in {layout}, found one table of numbers. If they are the row "
             f"player's, name the game's kind ({', '.join(KINDS)}), as in: "
-            f"zero_sum = {_shortened(repr(table))}"
+            f"zero_sum = {shortened(repr(table), LONGEST_LINE_SHOWN)}"
         )
     else:
         shape = lengths[1:] if layout == "matrices" else lengths[:-1]
@@ -141,10 +141,6 @@ def _document(text: str) -> dict[str, Any]:
             if (mended := SLIP.sub(mend, line)) != line:
                 raise ValueError(
                     f"line {number}: TOML has square brackets for pairs, and quotes around fractions. "
-                    f"Write: {_shortened(mended.strip())}"
+                    f"Write: {shortened(mended.strip(), LONGEST_LINE_SHOWN)}"
                 ) from error
         raise
-
-
-def _shortened(line: str) -> str:
-    return printable(line if len(line) <= LONGEST_LINE_SHOWN else f"{line[:LONGEST_LINE_SHOWN]} …")

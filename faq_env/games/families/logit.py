@@ -2,7 +2,6 @@
 
 import math
 import sys
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -70,7 +69,7 @@ def _nash_markups(appeals: Floats) -> Floats:
     for _ in range(MAX_ITERATIONS):
         logits = (appeals - markups).tolist()
         responses = [
-            _best_markup(appeal - _log_sum_exp([0.0, *logits[:firm], *logits[firm + 1 :]]))
+            _best_markup(appeal - np.logaddexp.reduce([0.0, *logits[:firm], *logits[firm + 1 :]]))
             for firm, appeal in enumerate(appeals.tolist())
         ]
         if math.dist(responses, markups) <= tolerance * len(appeals):
@@ -89,8 +88,3 @@ def _best_markup(lead: float) -> float:
     while (lower := y - (math.exp(y) + y - target) / (math.exp(y) + 1)) < y:
         y = lower
     return 1 + math.exp(y)
-
-
-def _log_sum_exp(logits: Sequence[float]) -> float:
-    largest = max(logits)
-    return largest + math.log(math.fsum(math.exp(logit - largest) for logit in logits))

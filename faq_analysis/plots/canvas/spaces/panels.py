@@ -69,10 +69,7 @@ class Panel:
         self.plot_velocities(policies, join(flow.velocity(flow.layout.split(policies))), longest)
 
     def plot_velocities(self, policies: Floats, velocities: Floats, longest: float) -> None:
-        """Length grows as the square root of speed, so that slow regions still show their direction."""
-        arrows = (velocities @ self.projection).T
-        speed = np.linalg.norm(arrows, axis=0)
-        arrows *= np.divide(longest, np.sqrt(speed * speed.max()), out=speed * 0, where=speed > 0)
+        arrows = arrow_vectors(velocities @ self.projection, longest).T
         look: dict[str, Any] = {"linewidth": 0.8, "arrow_length_ratio": 0.35}
         if not self._is_solid:
             look = {
@@ -94,3 +91,9 @@ class Panel:
     @property
     def _is_solid(self) -> bool:
         return self.projection.shape[1] == 3
+
+
+def arrow_vectors(velocities: Floats, longest: float) -> Floats:
+    """A row each. Length grows as the square root of speed, so slow regions still show their direction."""
+    speed = np.linalg.norm(velocities, axis=1, keepdims=True)
+    return velocities * np.divide(longest, np.sqrt(speed * speed.max()), out=speed * 0, where=speed > 0)
