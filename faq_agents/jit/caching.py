@@ -26,17 +26,29 @@ class Compiled:
         self.dispatcher: Any = None
 
     def __call__(self, *arguments: Any) -> Any:
-        if self.dispatcher is not None:
-            try:
-                return self.dispatcher(*arguments)
-            except Exception:
-                pass  # Arguments of new types read another file of the cache, which may be damaged.
-
-        def call(cache: bool) -> Any:
+        def call_anew(cache: bool) -> tuple[Any, Exception | None]:
             self.dispatcher = numba.njit(self._function, cache=cache, **self._options)
-            return self.dispatcher(*arguments)
+            return self._call(arguments)
 
-        return through_cache(self._function, call)
+        outcome = None
+        if self.dispatcher is not None:
+            # Arguments of new types read another file of the cache, which may be damaged.
+            with suppress(Exception):
+                outcome = self._call(arguments)
+        result, error = outcome or through_cache(self._function, call_anew)
+        if error is not None:
+            raise error
+        return result
+
+    def _call(self, arguments: tuple[Any, ...]) -> tuple[Any, Exception | None]:
+        """The result, or the function's own error, after which it must not run again."""
+        try:
+            return self.dispatcher(*arguments), None
+        except Exception as error:
+            # Compiled code adds no frame to a traceback, and Numba's compiler does.
+            if error.__traceback__ and error.__traceback__.tb_next:
+                raise
+            return None, error
 
 
 @contextmanager
@@ -70,7 +82,7 @@ def keeping_ctrl_c() -> Iterator[None]:
 @keeping_ctrl_c()
 def through_cache(function: Any, compile_it: Callable[[bool], Any]) -> Any:
     """`compile_it(True)`, which uses the disk cache. A damaged one is emptied, a useless one left out."""
-    # Unpickling a damaged file can raise anything. An error of the function's own comes again at the end.
+    # Unpickling a damaged file can raise anything. An error in the code comes again at the end.
     with suppress(Exception):
         return compile_it(True)
     with suppress(Exception):

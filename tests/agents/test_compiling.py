@@ -6,10 +6,12 @@ import subprocess
 import sys
 
 import numba
+import numpy as np
 import pytest
 from numba.core import event
 
 from faq_agents import FAQ, simulate
+from faq_agents.jit.caching import cached
 from tests.support import game_of_shape
 
 HELPER = "import numba\n@numba.njit\ndef step(value):\n    return value + 1\n"
@@ -96,6 +98,19 @@ def test_no_folder_for_the_cache_is_needed(value_and_hits, tmp_path, monkeypatch
     for name in ("HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, str(tmp_path / "__pycache__"))
     assert [value_and_hits(), value_and_hits()] == [(2, 0), (2, 0)]
+
+
+def test_a_function_that_raises_runs_once():
+    @cached()
+    def count_and_fail(calls):
+        calls[0] += 1
+        raise ValueError("its own")
+
+    calls = np.zeros(1)
+    for expected in (1, 2):
+        with pytest.raises(ValueError, match="its own"):
+            count_and_fail(calls)
+        assert calls[0] == expected
 
 
 def test_a_disabled_compiler_is_named():
