@@ -77,7 +77,7 @@ class Seats:
 
         self.table = table = np.zeros(game.players, SEAT)
         table["first"], table["end"] = self.layout.offsets[:-1], self.layout.offsets[1:]
-        table["stride"] = [math.prod(game.shape[player + 1 :]) for player in range(game.players)]
+        table["stride"] = game.strides
         table["needs_rewards"] = [rule.needs_action_rewards for rule in rules]
         table["first_trace"] = [
             rows[rule.traces[0]].start for rows, rule in zip(row_record, rules, strict=True)

@@ -6,7 +6,13 @@ from functools import partial
 import numpy as np
 from scipy.special import wrightomega
 
-from faq_analysis.equilibria.supports import all_supports, count_supports, pure_equilibria, random_supports
+from faq_analysis.equilibria.supports import (
+    Supports,
+    all_supports,
+    count_supports,
+    pure_equilibria,
+    random_supports,
+)
 from faq_analysis.logit import two_by_two
 from faq_analysis.logit.equation import LogitEquation
 from faq_analysis.numerics.continuation import Continuation, logits_of, to_point
@@ -98,8 +104,7 @@ def symmetric_roots(equation: LogitEquation) -> Floats:
     played = np.vstack(
         [np.eye(layout.shape[0], dtype=bool), random_supports(layout.shape[:1], count, generator)]
     )
-    logits = np.log(generator.gamma(1.5, size=played.shape))
-    logits -= ~played * (2 + equation.sharpness[0] * generator.uniform(0.05, 0.5, played.shape))
+    logits = _random_logits(played, equation.sharpness[0], generator)
     return newton(equation, equation.rewards.log_policies(np.tile(logits, len(layout.shape))))
 
 
@@ -133,6 +138,12 @@ def newton(equation: LogitEquation, logits: Floats) -> Floats:
     return np.concatenate(roots)
 
 
+def _random_logits(played: Supports, sharpness: Floats, generator: np.random.Generator) -> Floats:
+    """A start for each support, in which the other actions lie far below."""
+    logits = np.log(generator.gamma(1.5, size=played.shape))
+    return logits - ~played * (2 + sharpness * generator.uniform(0.05, 0.5, played.shape))
+
+
 def _polish(equation: LogitEquation, root: Floats) -> Floats:
     """One cold player's response magnifies the rounding in the other's. Newton's method takes that out."""
     polished = newton(equation, root[None])
@@ -148,8 +159,7 @@ def _search(equation: LogitEquation, tally: Tally, most: int) -> bool:
     count, tried = min(max(FIRST_STARTS, len(supports), size**2), most), 0
     while tried < most:
         played = np.concatenate([supports, random_supports(shape, count, generator)])
-        logits = np.log(generator.gamma(1.5, size=played.shape))
-        logits -= ~played * (2 + equation.sharpness * generator.uniform(0.05, 0.5, played.shape))
+        logits = _random_logits(played, equation.sharpness, generator)
         if not few:  # Begin right at the pure equilibria: they are too important to leave to chance.
             logits[: len(supports)] = np.where(supports, 0, -2 - equation.sharpness)
         for batch in np.array_split(logits, -(-logits.size * size // MOST_JACOBIAN_ENTRIES)):

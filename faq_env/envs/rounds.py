@@ -1,6 +1,5 @@
 """What a round leads to. Where chance has a say, one uniform number decides, by the inverse of the CDF."""
 
-import math
 from bisect import bisect_right
 from typing import Any, NamedTuple
 
@@ -49,8 +48,8 @@ def play(game: AnyGame, played: Round) -> tuple[Indices, Floats]:
 
 def alternatives(game: AnyGame, player: int, played: Round) -> Feedback:
     """What each of a player's actions would have led to, with the same others and luck: (…, action)."""
-    state, cell, draw = (np.expand_dims(part, -1) for part in played)
-    next_states, rewards = play(game, Round(state, _alternative_cells(game, player, cell), draw))
+    state, draw = np.expand_dims(played.state, -1), np.expand_dims(played.draw, -1)
+    next_states, rewards = play(game, Round(state, game.alternative_cells(player, played.cell), draw))
     return _feedback(game, rewards[player], game.observe(player, next_states))
 
 
@@ -71,7 +70,7 @@ class Referee:
         return results[bisect_right(limits, draw)]
 
     def alternatives(self, player: int, state: int, cell: int, draw: float) -> Feedback:
-        cells = _alternative_cells(self._game, player, cell).tolist()
+        cells = self._game.alternative_cells(player, cell).tolist()
         results = [self.play(state, other, draw) for other in cells]
         rewards = np.array([result.rewards[player] for result in results])
         return _feedback(self._game, rewards, np.array([result.observations[player] for result in results]))
@@ -84,11 +83,6 @@ class Referee:
             self._known.clear()
         known = self._known[state, cell] = thresholds(chances).tolist(), results
         return known
-
-
-def _alternative_cells(game: AnyGame, player: int, cell: Any) -> Indices:
-    count, stride = game.shape[player], math.prod(game.shape[player + 1 :])
-    return cell + stride * (np.arange(count) - cell // stride % count)
 
 
 def _feedback(game: AnyGame, rewards: Floats, observations: Indices) -> Feedback:

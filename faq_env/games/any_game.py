@@ -82,6 +82,11 @@ class AnyGame(Value):
         """The number of joint actions."""
         return math.prod(self.shape)
 
+    @cached_property
+    def strides(self) -> tuple[int, ...]:
+        """For each player, the distance between the cells of two of its consecutive actions."""
+        return tuple(math.prod(self.shape[player + 1 :]) for player in range(self.players))
+
     @property
     def policy_shapes(self) -> tuple[tuple[int, ...], ...]:
         """The shape of each player's policy: (observation, action), or (action,) without states."""
@@ -130,6 +135,11 @@ class AnyGame(Value):
     @abstractmethod
     def outcomes(self, states: ArrayLike, cells: ArrayLike) -> Outcomes:
         """What can follow these joint actions in these states. The two arrays are broadcast together."""
+
+    def alternative_cells(self, player: int, cells: ArrayLike) -> Indices:
+        """These joint actions, with each of a player's actions in place of its own: (…, action)."""
+        count, stride, given = self.shape[player], self.strides[player], np.asarray(cells)[..., None]
+        return given + stride * (np.arange(count) - given // stride % count)
 
     def first_states(self, draws: ArrayLike) -> Indices:
         """The states in which play begins, for uniform numbers from [0, 1)."""

@@ -1,6 +1,5 @@
 """The strategies that runs have learnt, and the cycles in which they end."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,12 +36,6 @@ class BestPlay:
     def following(self, states: Indices, cells: Indices) -> Indices:
         """The states to which these joint actions lead."""
         return (states * self.game.cells + cells) % self.game.states
-
-    def alternatives(self, cells: Indices, player: int) -> Indices:
-        """These joint actions with each of a player's actions in place of its own: (…, action)."""
-        actions, stride = self.game.shape[player], math.prod(self.game.shape[player + 1 :])
-        played = cells // stride % actions
-        return cells[..., None] + (np.arange(actions) - played[..., None]) * stride
 
     def rewards(self, player: int) -> Floats:
         """A player's reward in each cell."""

@@ -21,7 +21,7 @@ def stands_on_path(play: BestPlay, player: int, gamma: float) -> tuple[Flags, Fl
     learnt = values = _values(play, cells, rewards, gamma)
     beaten, equilibrium = np.zeros(len(runs), bool), None
     while runs.size:
-        options = play.alternatives(cells, player)
+        options = play.game.alternative_cells(player, cells)
         reached = play.following(states[:, None], options)
         worth = rewards[options] + gamma * values[np.arange(len(runs))[:, None, None], reached]
         best = worth.max(axis=-1)

@@ -54,7 +54,7 @@ def _response(play: BestPlay, player: int, action: int | None, periods: int) -> 
     for period in range(periods + 1):
         cells = play.cells[runs, states]
         if period == 1:
-            options = play.alternatives(cells, player)
+            options = play.game.alternative_cells(player, cells)
             chosen = play.rewards(player)[options].argmax(axis=1) if action is None else action
             cells = options[np.arange(len(cells)), chosen]
         played = zip(values, np.unravel_index(cells, game.shape), strict=True)
