@@ -3,8 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The release that the framework scripts are tested with. docs/frameworks.md says how to get a CPU build.
 TORCH ?= torch==2.13.0
-# A file's tests stay in one process, where they share what it has compiled. BLAS would spin on the others' cores.
+# A file's tests stay in one process, where they share what it has compiled.
 ON_EVERY_CORE := --numprocesses auto --maxprocesses 4 --dist loadfile
+# Idle BLAS threads would spin on the other processes' cores.
 test test-slow test-oldest: export OPENBLAS_NUM_THREADS := 1
 
 .PHONY: docs reproduce explore test test-slow test-explorer test-frameworks test-oldest lint benchmark

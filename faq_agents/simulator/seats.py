@@ -23,6 +23,8 @@ from faq_env.support.layout import Layout
 
 WIDTHS = (1, 8, 32)
 TABLE_WIDTHS, WIDEST_GREEDY = (16, 8, 4), 8
+# So few runs for each thread are played one by one.
+MOST_TABLE_RUNS_ALONE = 2
 # The (observation, action) entries of all the lanes' tables that fit in the processor's near caches.
 CACHED_ENTRIES = 2**16
 MOST_NUMBERS_SHARED = 2**22
@@ -118,7 +120,7 @@ class Seats:
         if not self.keeps_tables:
             single, narrow, wide = WIDTHS
             return single if runs_per_thread <= 1 else narrow if runs_per_thread <= 2 * narrow else wide
-        if runs_per_thread <= 2:
+        if runs_per_thread <= MOST_TABLE_RUNS_ALONE:
             return 1
         fitting = (width for width in TABLE_WIDTHS if width * self.game.policy_size <= CACHED_ENTRIES)
         widest = next(fitting, TABLE_WIDTHS[-1])

@@ -138,6 +138,7 @@ def test_bits_depend_on_neither_threads_nor_other_runs_nor_a_pause(game, name, u
     assert_same(resume(Recording.load(tmp_path / "a"), 157, [100, 200], threads=1), whole, slice(5))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", [GREEDY[0], RULES["boltzmann"][0]])
 def test_one_lane_gives_the_bits_of_many(rule):
     game = repeated("prisoners_dilemma")
@@ -163,6 +164,7 @@ def test_the_greedy_short_cut_plays_what_the_general_loop_plays(shape, q_level, 
     assert len(np.unique(short.stopped_at)) > 2
 
 
+@pytest.mark.slow
 def test_tables_too_large_for_the_cache_give_the_same_bits(monkeypatch):
     settings = {"steps": 2000, "runs": 5, "seed": 0, "until_stable": 300, "threads": 1}
     usual = simulate(GAMES["memories"], GREEDY, **settings)

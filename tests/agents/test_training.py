@@ -28,6 +28,7 @@ from tests.support import game_of_shape, seat
 RULES = [FAQ(alpha=0.1, beta=0.2, temperature=0.3), QLearning(alpha=0.03, gamma=0.5, temperature=0.5)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rules",
     [

@@ -84,6 +84,7 @@ def test_three_players_start_to_cycle_where_the_closed_form_says():
     assert kinds(diagram) == ["hopf"]
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.sampled_from([(2, 2), (3, 3), (2, 2, 2), (1, 2)]), seeds, st.sampled_from([1, 3]))
 def test_any_slice_of_the_diagram_is_the_list_of_rest_points(shape, seed, leniency):

@@ -35,6 +35,7 @@ def faq(line):
     return main(line.split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "learners", ["policy_gradient,ewa", "fictitious_play,wolf_phc", "regret_matching,hedge"]
 )

@@ -99,6 +99,7 @@ def test_plot_flow_draws_the_paths_from_a_level():
         basins(ReplicatorEntropy("stag_hunt"), q_level=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "parameter"),
     [

@@ -67,6 +67,7 @@ def varied_payoffs(shape, kind, seed, pure=True):
 KINDS = ["plain", "ties", "penalties", "scales", "offset"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("shape", [(14, 13), (2, 2, 2), (3, 2, 4), (2, 2, 2, 2)])
 @pytest.mark.parametrize("pure", [True, False])

@@ -35,6 +35,7 @@ def short(game, rule=RULE, **arguments):
     return simulate(game, rule, **{"steps": 2000, "runs": 3, "records": 6, "seed": 0, **arguments})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "projections"),
     [
