@@ -59,7 +59,7 @@ def compare(name: str, game, rule: QLearning, runs: int, threads: int | None, fo
         settings = {"q_level": "uniform_rivals", "steps": 10**9, "until_stable": PATIENCE, "records": 2}
         return simulate(game, rule, runs=runs, seed=0, threads=threads, **settings).stopped_at.ravel()
 
-    seconds = best_times([lambda job=job: played.update({job: job()}) for job in (ours, theirs)], repeats=2)
+    seconds = best_times([lambda job=job: played.update({job: job()}) for job in (ours, theirs)], repeats=3)
     our_rounds, their_rounds = played[ours], played[theirs]
     error = np.sqrt((our_rounds.var() + their_rounds.var()) / runs)
     if runs > 1 and abs(our_rounds.mean() - their_rounds.mean()) > 5 * error:
