@@ -9,7 +9,6 @@ from scipy.spatial import KDTree
 from scipy.stats import qmc
 
 from faq_analysis.listing import counted, player_headings, policy_cells, report
-from faq_analysis.numerics.integration import rising
 from faq_analysis.rest_points.finding import goes_to_one_point
 from faq_analysis.rest_points.points import RestPoint, RestPoints
 from faq_analysis.rest_points.stability.nearby_paths import CLEARANCE, RADIUS
@@ -19,7 +18,7 @@ from faq_analysis.theory.states.flow import StateFlowField
 from faq_analysis.theory.vector_fields.base import PolicyField
 from faq_env.support.arrays import Floats, Indices, PerPlayer
 from faq_env.support.checks import number_in, whole_number
-from faq_env.support.progress import Progress, part_of
+from faq_env.support.progress import Progress, part_of, rising
 
 UNSETTLED = -1
 MOST_COORDINATES = 20_000_000

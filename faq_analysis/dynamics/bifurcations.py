@@ -18,7 +18,6 @@ from faq_analysis.dynamics.parameter_ranges import (
 from faq_analysis.dynamics.slot_ranges import parameter_range, rests_by_policy
 from faq_analysis.listing import counted, player_headings, policy_cells, report
 from faq_analysis.numerics.continuation import Curve, logits_of, to_point
-from faq_analysis.numerics.integration import rising
 from faq_analysis.rest_points.points import IncompleteWarning
 from faq_analysis.rest_points.stability.nearby_paths import FROM_PATHS, stability_from_paths
 from faq_analysis.rest_points.stability.spectrum import Eigenvalues, Stability
@@ -28,7 +27,7 @@ from faq_env.games.any_game import AnyGame
 from faq_env.support.arrays import Floats, PerPlayer
 from faq_env.support.checks import one_of, whole_number
 from faq_env.support.layout import join
-from faq_env.support.progress import Progress, part_of
+from faq_env.support.progress import Progress, part_of, rising
 
 # Critical points this close, in the continuation's coordinates, are one.
 SAME_VALUE = 2e-7

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from faq_agents.runs.starts import start_policies
-from faq_analysis.numerics.integration import rising
 from faq_analysis.rest_points.finding import goes_to_one_point
 from faq_analysis.theory.mean_field import Model, checked_model
 from faq_analysis.theory.vector_fields.base import VectorField
 from faq_env.support.arrays import Floats
 from faq_env.support.checks import number_in, whole_number
 from faq_env.support.layout import join
-from faq_env.support.progress import Progress, part_of
+from faq_env.support.progress import Progress, part_of, rising
 
 # Of the displacements together.
 MOST_COORDINATES = 1600

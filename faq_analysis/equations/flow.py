@@ -26,6 +26,11 @@ def to_logits(policies: Floats) -> Floats:
     return np.log(policies, out=np.full_like(policies, ABSENT), where=policies > 0)
 
 
+def exact_logs(logits: Floats) -> Floats:
+    """With −∞ in place of ABSENT, as users get them."""
+    return np.where(logits > ABSENT / 2, logits, -np.inf)
+
+
 @inline
 def _per_length(offsets: Indices, policies: Any, rates: Any) -> None:
     """Time counts towards the length, so a path at rest still moves on in time."""

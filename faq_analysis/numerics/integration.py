@@ -96,19 +96,6 @@ def integrate_in_pieces(
     return states
 
 
-def rising(progress: Progress | None) -> Progress:
-    """Progress that never falls, as a solver's does when it takes a step back."""
-    highest = 0.0
-
-    def report(share: float) -> None:
-        nonlocal highest
-        highest = min(max(highest, float(share)), 1.0)
-        if progress:
-            progress(highest)
-
-    return report
-
-
 def _following(
     out: Floats, states: Floats, elapsed: float, rates: Any, arguments_at: Any, first: float, last: float
 ) -> None:

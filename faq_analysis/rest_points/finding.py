@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from faq_analysis.equations.flow import ABSENT, to_logits
+from faq_analysis.equations.flow import exact_logs, to_logits
 from faq_analysis.listing import counted, in_order
 from faq_analysis.logit.equation import LogitEquation
 from faq_analysis.logit.search import Roots, Tally, find_roots, symmetric_roots
@@ -15,6 +15,7 @@ from faq_analysis.nash.equilibria import nash_equilibria
 from faq_analysis.rest_points.any_velocity import search_rest_points
 from faq_analysis.rest_points.face_search import FacePoints
 from faq_analysis.rest_points.faces import face_points
+from faq_analysis.rest_points.mean_fields.roots import SEARCHED
 from faq_analysis.rest_points.mean_fields.with_states import search_flow
 from faq_analysis.rest_points.nash import equilibrium_points
 from faq_analysis.rest_points.points import IncompleteWarning, RestPoint, RestPoints
@@ -79,7 +80,7 @@ def _with_stability(field: PolicyField, places: Places, symmetric: bool) -> Rest
             if is_isolated and not spectrum.is_decisive:
                 stability = stability_from_paths(field, policies, spectrum, everywhere, symmetric)
                 used_paths = True
-            exact = np.where(logs > ABSENT / 2, logs, -np.inf)
+            exact = exact_logs(logs)
             points[is_isolated].append(
                 RestPoint(split(policies), split(exact), spectrum.eigenvalues, stability, actions=actions)
             )
@@ -131,8 +132,7 @@ def _logit_places(equation: LogitEquation, symmetric: bool) -> Places:
         return Places(_alike(roots.logits, players), none, ())
     tally = Tally(equation)
     tally.add(_alike(np.vstack([roots.logits, symmetric_roots(equation)]), players))
-    note = "The list may be incomplete: it comes from a search."
-    return Places(np.reshape(tally.roots, (-1, none.shape[1])), none, (note,))
+    return Places(np.reshape(tally.roots, (-1, none.shape[1])), none, (SEARCHED,))
 
 
 def _alike(logs: Floats, players: int) -> Floats:

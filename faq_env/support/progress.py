@@ -15,6 +15,19 @@ def part_of(progress: Progress | None, index: int, parts: int) -> Progress | Non
     return None if progress is None else lambda share: progress((index + share) / parts)
 
 
+def rising(progress: Progress | None) -> Progress:
+    """Progress that never falls, as a solver's does when it takes a step back."""
+    highest = 0.0
+
+    def report(share: float) -> None:
+        nonlocal highest
+        highest = min(max(highest, float(share)), 1.0)
+        if progress:
+            progress(highest)
+
+    return report
+
+
 @contextmanager
 def watched_by(watcher: Callable[[], object]) -> Iterator[None]:
     """Within the block, long work on this thread calls `watcher` often, and stops if it raises.

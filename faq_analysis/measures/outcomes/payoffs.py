@@ -18,8 +18,6 @@ from faq_env.support.text import printable
 EXPLORED = 0.25
 ROUNDING = 1e-9
 MOST_PRINTED = 12
-# For a player whose discount the recording does not give.
-USUAL_GAMMA = 0.9
 
 
 def action_rewards(expected: ExpectedRewards, policies: PerPlayer) -> PerPlayer:
@@ -44,7 +42,7 @@ def values_with_states(
     """
     game, last = recording.game, recording.steps[-1]
     rules = recording.rules or [None] * game.players
-    gammas = [value_at(rule.gamma, last) if isinstance(rule, Rule) else USUAL_GAMMA for rule in rules]
+    gammas = [value_at(rule.gamma, last) if isinstance(rule, Rule) else Rule.gamma for rule in rules]
     rewards, regret = np.empty((game.players, len(visits))), np.empty(len(visits))
     for point, initial in enumerate(visits):
         tables = [np.where(policy[point] < rarest, 0, policy[point]) for policy in policies]

@@ -1,5 +1,6 @@
 """Recorded runs on any view: each run, their means, their ends, and the arrows that they measure."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -123,9 +124,10 @@ def mark_ends(view: SpaceView, found: Outcomes, shows_play: bool) -> list[Line2D
         "markeredgecolor": "white",
         "linestyle": "",
     }
+    flat: Callable[[Sequence[Floats]], Floats]
     ends, flat = found.policies, partial(joined, view.game)
     if view.game.has_states and shows_play:
-        ends, flat = tuple(tables.sum(axis=1) for tables in found.play), partial(join)
+        ends, flat = tuple(tables.sum(axis=1) for tables in found.play), join
     places, middle = flat(ends), flat([np.full(each.shape[1:], 1 / each.shape[-1]) for each in ends])
     # Where an outcome's play never comes, its runs need not agree, and their mean is no one's policy.
     visits = np.ones_like(places)

@@ -12,19 +12,17 @@ from numpy.typing import NDArray
 from scipy.linalg import null_space
 
 from faq_agents.recordings.recording import as_traces
-from faq_analysis.equations.flow import ABSENT
-from faq_analysis.listing import in_order
+from faq_analysis.equations.flow import exact_logs
 from faq_analysis.rest_points.mean_fields.roots import (
-    CONTINUUM,
-    SEARCHED,
     RestEquation,
+    as_listed,
     is_new,
     many_seeds,
     random_seeds,
 )
 from faq_analysis.rest_points.mean_fields.spectra import slot_basis, slot_spectrum
 from faq_analysis.rest_points.points import RestPoint, RestPoints
-from faq_analysis.rest_points.stability.spectrum import ZERO, Spectrum, Stability
+from faq_analysis.rest_points.stability.spectrum import ZERO, Spectrum, with_invaders
 from faq_analysis.theory.mean_field import MeanField
 from faq_analysis.theory.mean_fields.fields import SlotField
 from faq_env.support.arrays import Floats
@@ -62,11 +60,9 @@ def search_slots(model: MeanField) -> RestPoints:
                 known.append(policies)
                 has_continuum |= not is_isolated
                 spectrum = slot_spectrum(model.vector_field, equation, point)
-                spectrum = _with_invaders(spectrum, field, point, absent, fading)
+                spectrum = _with_absent_actions(spectrum, field, point, absent, fading)
                 found[is_isolated].append(_rest_point(field, point, absent, spectrum))
-    places = np.reshape([np.concatenate(point.policies) for point in found[True]], (-1, field.layout.size))
-    isolated = tuple(found[True][index] for index in in_order(places))
-    return RestPoints(isolated, (CONTINUUM,) * bool(found[False]) + (SEARCHED,), False, tuple(found[False]))
+    return as_listed(found[True], found[False])
 
 
 def _faces(field: SlotField) -> Iterator[Flags]:
@@ -108,7 +104,7 @@ def _seeds(field: SlotField, absent: Flags, fading: NDArray[np.intp]) -> Floats:
     return seeds
 
 
-def _with_invaders(
+def _with_absent_actions(
     spectrum: Spectrum, field: SlotField, point: Floats, absent: Flags, fading: NDArray[np.intp]
 ) -> Spectrum:
     """Each absent action adds its growth. One that shrinks with the probability is 0, with a sign."""
@@ -118,12 +114,7 @@ def _with_invaders(
     speeds = field.speeds[fading[absent]]
     creeps = abs(later) < abs(growth) / 2
     zero = speeds * np.where(creeps, ROUNDING, ZERO)
-    stability: Stability = spectrum.stability
-    if (growth > zero).any():
-        stability = "unstable"
-    elif stability == "stable" and (growth >= -zero).any():
-        stability = "neutral"
-    return Spectrum(np.sort(np.append(spectrum.eigenvalues, np.where(creeps, 0, growth)))[::-1], stability)
+    return with_invaders(spectrum, np.where(creeps, 0, growth), np.sign(growth) * (abs(growth) > zero))
 
 
 def _log_slopes(field: SlotField, point: Floats) -> Floats:
@@ -134,8 +125,7 @@ def _log_slopes(field: SlotField, point: Floats) -> Floats:
 
 
 def _rest_point(field: SlotField, point: Floats, absent: Flags, spectrum: Spectrum) -> RestPoint:
-    logs = np.where(absent, -np.inf, field.log_policies(point))
-    logs[logs < ABSENT / 2] = -np.inf
+    logs = exact_logs(np.where(absent, -np.inf, field.log_policies(point)))
     policies, q_values = field.layout.softmax(logs), as_traces(field.to_slots(point)).get("q_values")
     split = field.layout.split
     return RestPoint(

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import root
 
+from faq_analysis.listing import in_order
+from faq_analysis.rest_points.points import RestPoint, RestPoints
 from faq_analysis.theory.vector_fields.base import VectorField
 from faq_env.support.arrays import Floats
 
@@ -123,3 +125,10 @@ def many_seeds(field: VectorField, count: int, seed: int = 0) -> Floats:
 
 def is_new(place: Floats, known: list[Floats]) -> bool:
     return all(abs(place - other).max(initial=0) > SAME_PLACE for other in known)
+
+
+def as_listed(isolated: Sequence[RestPoint], continua: Sequence[RestPoint]) -> RestPoints:
+    """What a search found, in order and with its notes."""
+    places = np.array([np.concatenate(point.policies, axis=None) for point in isolated])
+    ordered = tuple(isolated[index] for index in (in_order(places) if isolated else ()))
+    return RestPoints(ordered, (CONTINUUM,) * bool(continua) + (SEARCHED,), False, tuple(continua))

@@ -8,13 +8,11 @@ import numpy as np
 
 from faq_agents import Rule
 from faq_agents.recordings.recording import as_traces
-from faq_analysis.equations.flow import ABSENT
-from faq_analysis.listing import in_order
+from faq_analysis.equations.flow import exact_logs
 from faq_analysis.rest_points.mean_fields.roots import (
-    CONTINUUM,
     KINK,
-    SEARCHED,
     RestEquation,
+    as_listed,
     is_new,
     many_seeds,
 )
@@ -71,10 +69,8 @@ def _search(
             known.append(np.exp(logs))
             q_values = as_traces(field.to_slots(point))["q_values"] if isinstance(field, StateField) else None
             policies, spectrum = layout.split(np.exp(logs)), spectrum_at(point)
-            exact = layout.split(np.where(logs > ABSENT / 2, logs, -np.inf))
+            exact = layout.split(exact_logs(logs))
             found[is_isolated].append(
                 RestPoint(policies, exact, spectrum.eigenvalues, spectrum.stability, q_values, game.actions)
             )
-    places = np.reshape([joined(game, point.policies) for point in found[True]], (-1, layout.size))
-    isolated = tuple(found[True][index] for index in in_order(places))
-    return RestPoints(isolated, (CONTINUUM,) * bool(found[False]) + (SEARCHED,), False, tuple(found[False]))
+    return as_listed(found[True], found[False])

@@ -6,7 +6,13 @@ from faq_analysis.equations.flow import ABSENT
 from faq_analysis.equations.rewards import ExpectedRewards, Play
 from faq_analysis.rest_points.stability.differences import differenced_spectrum
 from faq_analysis.rest_points.stability.leads import leads_at
-from faq_analysis.rest_points.stability.spectrum import SLOWEST, Spectrum, free_actions, spectrum_of
+from faq_analysis.rest_points.stability.spectrum import (
+    SLOWEST,
+    Spectrum,
+    free_actions,
+    spectrum_of,
+    with_invaders,
+)
 from faq_analysis.theory.vector_fields.base import PolicyField
 from faq_analysis.theory.vector_fields.learners import ResponseField, SoftmaxGradientField
 from faq_analysis.theory.vector_fields.replicator import ReplicatorField
@@ -44,17 +50,7 @@ def _of_selection(rewards: ExpectedRewards, play: Play, gain: Floats, copies: in
     on_face = spectrum_of(jacobian[played][:, played], rates[played], copies)
     # An action that is not played invades at the rate of its lead.
     invasions = (gain * leads.sizes)[unplayed[: len(unplayed) // copies]]
-    return _with_invaders(on_face, invasions, leads.signs[unplayed])
-
-
-def _with_invaders(on_face: Spectrum, eigenvalues: Floats, signs: Floats) -> Spectrum:
-    """`signs` says whether each action that is not played would grow, shrink or do neither."""
-    stability = on_face.stability
-    if (signs > 0).any():
-        stability = "unstable"
-    elif stability == "stable" and (signs == 0).any():
-        stability = "neutral"
-    return Spectrum(np.sort(np.concatenate([on_face.eigenvalues, eigenvalues]))[::-1], stability)
+    return with_invaders(on_face, invasions, leads.signs[unplayed])
 
 
 def _of_softmax_gradient(field: SoftmaxGradientField, logits: Floats, copies: int) -> Spectrum:
@@ -72,4 +68,4 @@ def _of_softmax_gradient(field: SoftmaxGradientField, logits: Floats, copies: in
     on_face = spectrum_of(speeds[:, None] * change, speeds * scale[free], copies)
     # An action that is not played moves as x_i² times its advantage, so its eigenvalue is 0.
     signs = np.where(entropy > 0, 1, leads.signs)[unplayed]
-    return _with_invaders(on_face, np.zeros(len(unplayed) // copies), signs)
+    return with_invaders(on_face, np.zeros(len(unplayed) // copies), signs)

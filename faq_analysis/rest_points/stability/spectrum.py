@@ -50,6 +50,16 @@ def spectrum_of(jacobian: Floats, rates: Floats, copies: int = 1) -> Spectrum:
     return Spectrum(np.sort(eigenvalues)[::-1], stability)
 
 
+def with_invaders(on_face: Spectrum, eigenvalues: Floats, signs: Floats) -> Spectrum:
+    """`signs` says whether each action that is not played would grow, shrink or do neither."""
+    stability = on_face.stability
+    if (signs > 0).any():
+        stability = "unstable"
+    elif stability == "stable" and (signs == 0).any():
+        stability = "neutral"
+    return Spectrum(np.sort(np.concatenate([on_face.eigenvalues, eigenvalues]))[::-1], stability)
+
+
 def _graded_eigenvalues(jacobian: Floats, rates: Floats) -> Eigenvalues:
     """The eigenvalues of a matrix whose rows have the falling sizes `rates`, each to its own precision.
 
