@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from faq_agents import Agent, LearningRule, Rule
-from faq_env import Game
+from faq_env import Game, StochasticGame
 
 ROOT = Path(__file__).parents[1]
 SHAPES = [(2, 2), (2, 3), (2, 3, 2)]
@@ -43,6 +43,16 @@ def game_of_shape(shape, seed=0):
     return Game(np.random.default_rng(seed).uniform(-1, 1, (len(shape), *shape)))
 
 
+def hidden_game(shape=(2, 3, 2), states=3, seed=0):
+    """Its rewards depend on the next state, and player 0 cannot tell all states apart."""
+    random = np.random.default_rng(seed)
+    transitions = random.dirichlet(np.ones(states), (states, *shape))
+    observations = np.tile(np.arange(states), (len(shape), 1))
+    observations[0] //= 2
+    rewards = random.normal(size=(len(shape), *transitions.shape))
+    return StochasticGame(rewards, transitions, observations, random.dirichlet(np.ones(states)))
+
+
 def interior_start(game, seed=0):
     generator = np.random.default_rng(seed)
     return [generator.dirichlet(np.full(count, 4.0)) for count in game.shape]
@@ -51,7 +61,10 @@ def interior_start(game, seed=0):
 def seat(env, rules, **options):
     """An agent for each player of the environment."""
     each = zip(env.possible_agents, rules, strict=True)
-    return {name: Agent(rule, env.action_space(name), **options) for name, rule in each}
+    return {
+        name: Agent(rule, env.action_space(name), env.observation_space(name), **options)
+        for name, rule in each
+    }
 
 
 def assert_mean_within_sampling_error(recording, policies, errors=4.5):
@@ -62,14 +75,6 @@ def assert_mean_within_sampling_error(recording, policies, errors=4.5):
 def first_actions(policies):
     """Each player's probability of its first action, along a new last axis."""
     return np.stack([policy[..., 0] for policy in policies], axis=-1)
-
-
-def drawn(ax, kind):
-    return [artist for artist in ax.collections if isinstance(artist, kind)]
-
-
-def lines(ax, role):
-    return [line.get_xydata() for line in ax.lines if line.get_gid() == role]
 
 
 seeds = st.integers(0, 2**32 - 1)

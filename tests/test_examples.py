@@ -11,7 +11,8 @@ import faq_agents
 import faq_analysis
 import faq_env
 from faq_analysis import fit
-from tests.support import ROOT, lines
+from tests.analysis.figures import lines
+from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = {

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from faq_agents import FAQ, Agent, QLearning, Recording, Schedule, WoLFPHC, resume, simulate, train
+from faq_agents import FAQ, QLearning, Recording, Schedule, WoLFPHC, resume, simulate, train
 from faq_env import Game, parallel_env, repeated
 from tests.support import ROOT, SquareRoot, game_of_shape, games, seat
 
@@ -62,11 +62,7 @@ def test_a_file_of_format_version_1_opens_whole_and_goes_on():
 @pytest.mark.parametrize("episode", [None, {"rounds": 1}, {"rounds": 1, "ended": False, "generator": 5}])
 def test_a_checkpoint_of_train_must_say_where_its_episode_stands(episode):
     env = parallel_env(repeated("chicken"))
-    agents = {
-        name: Agent(FAQ(), env.action_space(name), env.observation_space(name))
-        for name in env.possible_agents
-    }
-    recording = train(env, agents, 5)
+    recording = train(env, seat(env, [FAQ()] * 2), 5)
     with pytest.raises((ValueError, TypeError), match=r"bookmark|state must be a dict"):
         dataclasses.replace(recording, checkpoint=dataclasses.replace(recording.checkpoint, episode=episode))
 

@@ -25,7 +25,7 @@ from faq_agents import (
 )
 from faq_agents.simulator import legs, seats
 from faq_env import Game, StochasticGame, repeated
-from tests.support import game_of_shape
+from tests.support import game_of_shape, hidden_game, seat
 
 FALLING = Schedule.decay(0.9, rate=0.01)
 GREEDY = [
@@ -53,21 +53,13 @@ RULES = {
     "mixed": [WoLFPHC(0.3, 0.8, 0.2, 0.02, 0.05), QLearning(alpha=0.5, epsilon=0.5, leniency=3), Hedge(0.1)],
 }
 SHAPE = (2, 3, 2)
+OBSERVATIONS = [[0, 1, 2, 3, 4], [0, 1, 0, 1, 1], [0] * 5]
 
 
-def hidden_states():
-    random = np.random.default_rng(0)
-    transitions = random.dirichlet(np.ones(5), (5, *SHAPE))
-    observations = [[0, 1, 2, 3, 4], [0, 1, 0, 1, 1], [0] * 5]
-    return StochasticGame(random.normal(size=(3, 5, *SHAPE, 5)), transitions, observations, initial=2)
-
-
-GAMES = {"hidden": hidden_states(), "memories": repeated(game_of_shape(SHAPE), (2, 1, 0), initial=17)}
-
-
-def agents_in(env, rules):
-    seated = zip(env.possible_agents, rules, strict=True)
-    return {name: Agent(rule, env.action_space(name), env.observation_space(name)) for name, rule in seated}
+GAMES = {
+    "hidden": hidden_game(SHAPE, 5).replace(observations=OBSERVATIONS, initial=2),
+    "memories": repeated(game_of_shape(SHAPE), (2, 1, 0), initial=17),
+}
 
 
 def uniforms(words):
@@ -86,7 +78,7 @@ def test_agents_with_the_simulators_random_numbers_learn_the_same(game, name):
     settings = {"q_level": 0, "runs": 3, "seed": 5, "threads": 1, "records": 2, "count_play": True}
     first = simulate(game, rules, steps=0, **settings).checkpoint
     recording = simulate(game, rules, steps=steps, **settings)
-    agents = list(agents_in(faq_env.parallel_env(game), rules).values())
+    agents = list(seat(faq_env.parallel_env(game), rules).values())
     draws, state, earned = uniforms(first.generators[2]), first.states[2], np.zeros(3)
 
     def result(joint, chance):
@@ -222,9 +214,9 @@ def test_an_interrupt_keeps_what_is_learnt_and_resume_finishes_it(game, until_st
 @pytest.mark.parametrize("game", GAMES.values(), ids=GAMES)
 def test_train_goes_on_in_the_middle_of_an_episode(game, name, tmp_path):
     env = faq_env.parallel_env(game, max_cycles=9, full_feedback=True)
-    whole = train(env, agents_in(env, RULES[name]), 100, [0, 43, 100], seed=0, count_play=True)
-    train(env, agents_in(env, RULES[name]), 43, 2, seed=0, count_play=True).save(tmp_path / "part.npz")
-    resumed = train(env, agents_in(env, RULES[name]), 57, 2, resume=Recording.load(tmp_path / "part.npz"))
+    whole = train(env, seat(env, RULES[name]), 100, [0, 43, 100], seed=0, count_play=True)
+    train(env, seat(env, RULES[name]), 43, 2, seed=0, count_play=True).save(tmp_path / "part.npz")
+    resumed = train(env, seat(env, RULES[name]), 57, 2, resume=Recording.load(tmp_path / "part.npz"))
     assert_same(resumed, whole)
     assert np.array_equal(resumed.play_counts, whole.play_counts)
     assert whole.play_counts[0, 0, -1].sum() == 100

@@ -14,10 +14,10 @@ from matplotlib.image import imread
 from faq_agents import FAQ, AllActions, QLearning, Recording, Schedule, random_starts, simulate
 from faq_agents.rules.registry import LEARNERS
 from faq_analysis import Experiment, fit, sweep
-from faq_analysis.cli import main
 from faq_analysis.measures.actual_play import regret
 from faq_analysis.sweeps.plans import cells_of
 from faq_env import Game, save_game
+from tests.analysis.commands import faq
 from tests.support import ROOT, SquareRoot
 
 # The mean field's rmse to the flow, from pessimistic, neutral and optimistic Q-values.
@@ -43,10 +43,6 @@ class Ranged(QLearning):
 """
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
-
-
-def faq(line):
-    return main(line.split())
 
 
 @pytest.mark.slow

@@ -11,15 +11,11 @@ from matplotlib.image import imread
 import faq_env
 from faq_agents import FAQ, simulate
 from faq_analysis import ReplicatorEntropy, fit
-from faq_analysis.cli import main
+from tests.analysis.commands import faq
 
 CSV = "--game matching_pennies --temperature 0.1"
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
-
-
-def faq(line):
-    return main(line.split())
 
 
 def saved_fit(folder):

@@ -6,7 +6,7 @@ import pytest
 
 from faq_agents import FAQ, Cross, QLearning, Recording, simulate
 from faq_analysis import Experiment, outcomes, sweep
-from faq_analysis.cli import main
+from tests.analysis.commands import faq
 
 LEARNERS = ["cross", "policy_gradient", "hedge", "ewa", "regret_matching", "fictitious_play", "wolf_phc"]
 OWN_RULE = """
@@ -29,10 +29,6 @@ class Urn(LearningRule):
 """
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
-
-
-def faq(line):
-    return main(line.split())
 
 
 @pytest.mark.slow

@@ -1,7 +1,6 @@
 """Games with states, and runs that stop, in `Experiment`, `faq run` and sweeps."""
 
 import json
-import shlex
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +12,9 @@ import pytest
 from faq_agents import FixedStrategy, QLearning, Recording, Schedule, simulate
 from faq_agents.simulator import legs
 from faq_analysis import Experiment, limit_play, mean_rewards, sweep, time_averaged_play
-from faq_analysis.cli import main
 from faq_analysis.cli.commands import run as run_command
 from faq_env import load_game, logit_bertrand, repeated, save_game
+from tests.analysis.commands import faq
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -32,10 +31,6 @@ GREEDY = "--learner q_learning --alpha 0.2 --epsilon 0.1 --runs 3"
 @pytest.fixture(autouse=True)
 def market_file(in_empty_folder):
     save_game(MARKET, "market.toml")
-
-
-def faq(line):
-    return main(shlex.split(line))
 
 
 def assert_same(file, expected):

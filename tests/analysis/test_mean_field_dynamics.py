@@ -15,7 +15,8 @@ from faq_analysis import (
 )
 from faq_analysis.rest_points.mean_fields.any_rule import search_slots
 from faq_env import Game, repeated
-from tests.support import RothErev, first_actions, game_of_shape, lines
+from tests.analysis.figures import lines
+from tests.support import RothErev, first_actions, game_of_shape
 
 STAG_HUNT = Game.from_matrices([[1, 0], [2 / 3, 2 / 3]], [[1, 2 / 3], [0, 2 / 3]])
 

@@ -8,19 +8,7 @@ import pytest
 
 from faq_analysis import nash_equilibria
 from faq_env import Game
-
-
-def solve(matrix, right):
-    """The one solution, or None."""
-    rows = [[Fraction(entry) for entry in (*row, value)] for row, value in zip(matrix, right, strict=True)]
-    for column in range(len(rows)):
-        rows[column:] = sorted(rows[column:], key=lambda row: row[column] == 0)
-        if rows[column][column] == 0:
-            return None
-        pivot = np.array(rows[column]) / rows[column][column]
-        rows = [np.array(row) - row[column] * pivot for row in rows]
-        rows[column] = pivot
-    return [row[-1] for row in rows]
+from tests.analysis.rational import solve
 
 
 def candidates(table):

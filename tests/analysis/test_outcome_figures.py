@@ -23,13 +23,10 @@ from faq_analysis import (
     time_averaged_play,
 )
 from faq_env import Game, load_game
-from tests.support import drawn, first_actions, lines
+from tests.analysis.figures import drawn, legend_labels, lines
+from tests.support import first_actions
 
 GREEDY = QLearning(alpha=0.05, gamma=0, epsilon=0.1)
-
-
-def legend_of(ax):
-    return [text.get_text() for text in ax.figure.legends[0].get_texts()]
 
 
 def test_where_runs_part_each_bold_line_ends_among_runs():
@@ -117,7 +114,7 @@ def test_the_largest_eigenvalue_crosses_zero_at_the_critical_value():
     (stable,), (unstable,) = lines(ax, "stable"), lines(ax, "unstable")
     assert stable[:-1, 1].max() < 0 < unstable[1:, 1].min()
     assert lines(ax, "hopf")[0][0] == pytest.approx([0.746152, 0], abs=1e-5)
-    assert "stable in the mean field" in legend_of(plot_bifurcation(diagram))
+    assert "stable in the mean field" in legend_labels(plot_bifurcation(diagram))
 
 
 def test_time_series_show_the_slot_that_each_policy_is_read_from():

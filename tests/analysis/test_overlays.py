@@ -11,7 +11,8 @@ from matplotlib.quiver import Quiver
 from faq_agents import FAQ, QLearning, simulate
 from faq_analysis import MeanField, ReplicatorEntropy, overlay, plot_flow, plot_time_series
 from faq_env import Game
-from tests.support import drawn, first_actions, game_of_shape, lines
+from tests.analysis.figures import drawn, legend_labels, lines
+from tests.support import first_actions, game_of_shape
 
 
 @pytest.fixture(scope="module")
@@ -58,10 +59,6 @@ def cycling():
     """The flow's rest point is stable here, but the mean field leaves it for a limit cycle."""
     rule = QLearning(alpha=0.01, gamma=0.8, temperature=1)
     return simulate("prisoners_dilemma", rule, [(0.5, 0.48)], q_level=0, steps=100_000, runs=1, seed=0)
-
-
-def legend_labels(ax):
-    return {text.get_text() for text in ax.figure.legends[0].get_texts()}
 
 
 def test_a_rest_point_says_whose_stability_it_shows(cycling):

@@ -16,7 +16,8 @@ from faq_analysis import (
     plot_flow,
 )
 from faq_env import Game
-from tests.support import first_actions, game_of_shape, interior_start, lines
+from tests.analysis.figures import lines
+from tests.support import first_actions, game_of_shape, interior_start
 
 
 def replicator(x, u):

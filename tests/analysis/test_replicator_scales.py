@@ -8,7 +8,7 @@ import pytest
 
 from faq_analysis import Replicator, SoftmaxGradient
 from faq_env import Game
-from tests.analysis.test_nash_exact import solve
+from tests.analysis.rational import solve
 
 
 def equaliser(table, rows, columns):

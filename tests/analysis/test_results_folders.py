@@ -8,17 +8,13 @@ import pandas as pd
 import pytest
 
 from faq_agents import Recording
-from faq_analysis.cli import main
 from faq_analysis.experiments.experiment import Continuation
 from faq_analysis.experiments.folders import WRITTEN, ResultsFolder
+from tests.analysis.commands import faq
 
 RESUME = "run --resume o/recording.npz --steps 5 --out o"
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
-
-
-def faq(line):
-    return main(line.split())
 
 
 def contents(folder):

@@ -27,8 +27,8 @@ from faq_analysis import (
     time_averaged_play,
 )
 from faq_env import load_game, logit_bertrand, repeated
-from tests.analysis.test_text_fits import assert_text_fits
-from tests.support import game_of_shape, lines
+from tests.analysis.figures import assert_text_fits, lines
+from tests.support import game_of_shape
 
 RULE = QLearning(alpha=0.01, temperature=1)
 GAMES = {

@@ -14,7 +14,7 @@ from faq_analysis import (
     lyapunov_exponents,
 )
 from faq_env import Game, StochasticGame, load_game, repeated, strategy
-from tests.support import assert_mean_within_sampling_error, game_of_shape, interior_start
+from tests.support import assert_mean_within_sampling_error, game_of_shape, hidden_game, interior_start
 
 DILEMMA, ECOLOGY = repeated("prisoners_dilemma"), load_game("ecological_public_good")
 
@@ -27,12 +27,10 @@ START = (table(0.9, 0.2, 0.8, 0.3), table(0.7, 0.8, 0.3, 0.6))
 ECOLOGY_START = (table(0.8, 0.5), table(0.6, 0.5))
 
 
-def hidden_game(shape, seed=0):
-    """Four states, of which each player can tell only some apart, and rewards that depend on the next."""
-    random = np.random.default_rng(seed)
-    transitions = random.dirichlet(np.full(4, 0.7), (4, *shape))
-    rewards = random.uniform(-1, 1, (len(shape), *transitions.shape))
-    return StochasticGame(rewards, transitions, [[0, 1, 1, 2], [0, 0, 1, 1], [0, 0, 0, 0]][: len(shape)])
+def blurred_game(shape, seed=0):
+    """Each player can tell only some of its four states apart."""
+    seen = [[0, 1, 1, 2], [0, 0, 1, 1], [0, 0, 0, 0]]
+    return hidden_game(shape, 4, seed).replace(observations=seen[: len(shape)])
 
 
 def two_rooms(initial):
@@ -115,9 +113,9 @@ def test_reference_discounts_at_which_a_strategy_answers_itself(name, gamma, ans
 
 COMMON = {"gamma": 0.6, "temperature": 0.5}
 CASES = {
-    "hidden": (hidden_game((2, 3)), [QLearning(alpha=1e-4, **COMMON), AllActions(alpha=5e-5, **COMMON)]),
+    "hidden": (blurred_game((2, 3)), [QLearning(alpha=1e-4, **COMMON), AllActions(alpha=5e-5, **COMMON)]),
     "three players": (
-        hidden_game((2, 3, 2), seed=1),
+        blurred_game((2, 3, 2), seed=1),
         [
             FAQ(alpha=2e-3, beta=0.02, bootstrap="expected", **COMMON),
             FixedStrategy([[0.2, 0, 0.8], [0.5, 0.5, 0]]),
@@ -173,7 +171,7 @@ def test_no_memory_gives_what_the_plain_game_gives():
 
 
 def test_with_hidden_states_the_flow_rests_where_expected_sarsa_does():
-    game = hidden_game((2, 3))
+    game = blurred_game((2, 3))
     (point,) = MeanField(game, QLearning(bootstrap="expected", **COMMON)).rest_points()
     (other,) = ReplicatorEntropy(game, **COMMON).rest_points()
     for player, values in enumerate(evaluate(game, other.policies, 0.6).q_values):

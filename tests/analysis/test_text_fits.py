@@ -1,13 +1,10 @@
 """Titles, labels and legends stay on the figure and off each other."""
 
 import functools
-from itertools import combinations
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.legend import Legend
 
 from faq_agents import FAQ, simulate
 from faq_analysis import (
@@ -23,6 +20,7 @@ from faq_analysis import (
     plot_time_series,
 )
 from faq_env import Game, load_game
+from tests.analysis.figures import assert_text_fits
 from tests.support import game_of_shape
 
 LONG_TITLE = "Made by a generator\nSeed:\t12345\nCommand:\t" + "-option value " * 30
@@ -37,24 +35,6 @@ def wordy(shape):
 def recording_of(name):
     game = load_game(name) if isinstance(name, str) else wordy(name)
     return simulate(game, FAQ(temperature=0.3), steps=1000, runs=2, records=3, seed=0, count_play=True)
-
-
-def assert_text_fits(drawn):
-    figure = np.ravel(drawn)[0].get_figure(root=True)
-    figure.set_dpi(100)
-    figure.draw_without_rendering()
-    pieces = list(figure.findobj(Legend))
-    for ax in figure.findobj(plt.Axes):
-        sides = ("taxis", "laxis", "raxis") if ax.name == "ternary" else ("xaxis", "yaxis")
-        # A cube's slanted labels have upright boxes, which overlap where the letters do not.
-        labels = [] if ax.name == "3d" else [getattr(ax, side).label for side in sides]
-        titles = [text for text in ax.get_children() if isinstance(text, plt.Text) and text not in ax.texts]
-        pieces += [text for text in (*titles, *labels) if text.get_text()]
-    boxes = {piece: piece.get_window_extent() for piece in pieces}
-    for piece, box in boxes.items():
-        assert all(figure.bbox.padded(1).contains(*corner) for corner in box.corners()), piece
-    for one, other in combinations(boxes, 2):
-        assert not boxes[one].overlaps(boxes[other]), (one, other)
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (2, 2, 2), (3, 3), (2, 9)], ids=str)

@@ -26,7 +26,8 @@ from faq_analysis import (
     time_averaged_play,
 )
 from faq_env import Game, load_game
-from tests.support import drawn, first_actions, game_of_shape, lines
+from tests.analysis.figures import drawn, lines
+from tests.support import first_actions, game_of_shape
 
 RULE = FAQ(alpha=0.02, beta=0.01, temperature=0.3)
 

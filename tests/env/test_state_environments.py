@@ -11,7 +11,7 @@ from gymnasium.spaces import Discrete
 import faq_env
 from faq_agents import QLearningAgent
 from faq_env import MatrixGameGymEnv, MatrixGameVectorEnv, parallel_env, repeated
-from tests.env.test_states import hidden_game
+from tests.support import hidden_game
 
 GAME = hidden_game()
 DILEMMA = repeated("prisoners_dilemma", initial="CC")

@@ -23,18 +23,7 @@ from faq_env import (
     strategy,
 )
 from faq_env.formats.arrays import game_from_arrays, game_to_arrays
-from tests.support import ROOT
-
-
-def hidden_game(shape=(2, 3, 2), states=3, seed=0):
-    """Its rewards depend on the next state, and player 0 cannot tell all states apart."""
-    random = np.random.default_rng(seed)
-    transitions = random.dirichlet(np.ones(states), (states, *shape))
-    observations = np.tile(np.arange(states), (len(shape), 1))
-    observations[0] //= 2
-    rewards = random.normal(size=(len(shape), *transitions.shape))
-    return StochasticGame(rewards, transitions, observations, random.dirichlet(np.ones(states)))
-
+from tests.support import ROOT, hidden_game
 
 PRICED = Game(
     random_game((2, 3), seed=0).payoffs,

@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg import block_diag, helmert
 from scipy.special import log_softmax
 
 from faq_agents.rules.schedules import knots_of, relative_slope_at, value_at
@@ -12,7 +11,7 @@ from faq_analysis.equations.flow import to_logits
 from faq_analysis.equations.mean_fields.with_states import logit_rates_with_states
 from faq_analysis.theory.states.chain import Chain
 from faq_analysis.theory.states.layout import StateLayout, joined
-from faq_analysis.theory.vector_fields.base import PerPlayerParameter, VectorField
+from faq_analysis.theory.vector_fields.base import PerPlayerParameter, VectorField, simplex_directions
 from faq_env.games.any_game import AnyGame
 from faq_env.support.arrays import Floats
 
@@ -69,7 +68,7 @@ class StateFlowField(VectorField):
 
     @cached_property
     def directions(self) -> Floats:
-        return np.asarray(block_diag(*map(helmert, self.layout.rows.shape)), np.float64)
+        return simplex_directions(self.layout.rows)
 
     @cached_property
     def speeds(self) -> Floats:

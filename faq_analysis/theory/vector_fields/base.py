@@ -203,7 +203,12 @@ class PolicyField(VectorField):
 
     @cached_property
     def directions(self) -> Floats:
-        return np.asarray(block_diag(*map(helmert, self.layout.shape)), np.float64)
+        return simplex_directions(self.layout)
+
+
+def simplex_directions(layout: Layout) -> Floats:
+    """Orthonormal rows that span the changes which keep each policy's sum."""
+    return np.asarray(block_diag(*map(helmert, layout.shape)), np.float64)
 
 
 def positive(speeds: Floats) -> Floats:
