@@ -6,6 +6,7 @@ import hashlib
 import inspect
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from types import ModuleType
@@ -45,8 +46,9 @@ class Compiled:
         try:
             return self.dispatcher(*arguments), None
         except Exception as error:
-            # Compiled code adds no frame to a traceback, and Numba's compiler does.
-            if error.__traceback__ and error.__traceback__.tb_next:
+            # Numba's compiler leaves its modules' frames in a traceback, and compiled code does not.
+            frames = traceback.walk_tb(error.__traceback__)
+            if any(frame.f_globals.get("__name__", "").startswith("numba.") for frame, _ in frames):
                 raise
             return None, error
 
