@@ -21,9 +21,11 @@ SOURCES = source_digest(lanes, vector_math, sys.modules[__name__])
 # What the lines may call.
 NAMES = {
     **{name: getattr(lanes, name) for name in ("filled", "rows_at", "where")},
-    **{name: getattr(vector_math, name) for name in ("log", "maximum", "minimum")},
     **lanes.LIBRARY_FUNCTIONS,
     "exp": vector_math.exp_or_infinity,
+    "log": vector_math.log,
+    "maximum": vector_math.numpy_maximum,
+    "minimum": vector_math.numpy_minimum,
     "inf": math.inf,
     "__name__": __name__,
 }

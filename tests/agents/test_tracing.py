@@ -102,6 +102,18 @@ def test_an_index_past_the_last_action_gives_no_number():
     np.testing.assert_equal(work[program.rows(layout.FIRST_SLOT)][0, :2], [1, np.nan])
 
 
+@pytest.mark.parametrize(
+    "update",
+    [lambda self, x: np.maximum(x, 0), lambda self, x: np.minimum(x, 0), lambda self, x: x.max() + x.min()],
+)
+def test_no_extreme_hides_a_nan(update):
+    program = Program(rule_with(update), 2)
+    work = np.ones((program.size, 8))
+    work[program.rows(layout.FIRST_SLOT)][0] = np.nan
+    call_from_python(program_address(program, "update", 8), np.array(program.arguments), work, 2)
+    assert np.isnan(work[program.rows(layout.FIRST_SLOT)][0]).all()
+
+
 def test_other_numbers_need_no_other_code_and_are_never_stale(monkeypatch):
     rule = rule_with(lambda self, x: x + SCALE)
     before = Program(rule, 2)

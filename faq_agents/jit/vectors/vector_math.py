@@ -34,6 +34,17 @@ def minimum(left: Any, right: Any) -> Any:
 
 
 @inline
+def numpy_maximum(left: Any, right: Any) -> Any:
+    """Gives a NaN from either side, where `maximum` drops one on the left."""
+    return where(left != left, left, maximum(left, right))
+
+
+@inline
+def numpy_minimum(left: Any, right: Any) -> Any:
+    return where(left != left, left, minimum(left, right))
+
+
+@inline
 def as_float(whole: Any) -> Any:
     """For integers from 0 to 2^52. AVX2 has no instruction for it."""
     return reinterpret(whole | BITS_OF_TWO_TO_52) - 2.0**52
