@@ -10,8 +10,8 @@ from scipy.special import softmax
 
 from faq_agents import AllActions, Recording, simulate
 from faq_analysis import ReplicatorEntropy
-from faq_analysis.cli import main
 from faq_env import load_game
+from tests.analysis.commands import faq
 
 GAME = load_game("matching_pennies")
 
@@ -25,7 +25,7 @@ def write_log(steps, policies):
 
 def overlay(options, capsys):
     """The rate that was printed, the rmse that was saved, and all notes."""
-    assert main(f"overlay {options} --out out".split()) == 0
+    assert faq(f"overlay {options} --out out") == 0
     notes = capsys.readouterr().err
     return float(re.search(r"--rate (\S+)", notes)[1]), pd.read_csv("out/fit.csv").rmse[0], notes
 
@@ -70,7 +70,7 @@ def test_columns_and_players_settle_an_ambiguous_log(capsys):
     line = "log.csv --game matching_pennies --temperature 0.1 --column step=when --column heads=chance"
     rate, rmse, _ = overlay(f"{line} --players zoe,adam", capsys)
     assert (rate, rmse < 1e-6) == (1e-3, True)
-    assert main(f"overlay {line} --players adam,zoe --out out".split()) == 2
+    assert faq(f"overlay {line} --players adam,zoe --out out") == 2
     assert "another experiment" in capsys.readouterr().err
 
 
@@ -83,5 +83,5 @@ def test_columns_and_players_settle_an_ambiguous_log(capsys):
     ],
 )
 def test_a_mistaken_option_is_named(options, message, capsys):
-    assert main(f"overlay {options}".split()) == 2
+    assert faq(f"overlay {options}") == 2
     assert message in capsys.readouterr().err

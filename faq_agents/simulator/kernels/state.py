@@ -114,6 +114,12 @@ def pick(mark: Any, state: State, weights: Any, values: Any, first: int, end: in
 
 
 @inline
+def cell_instead(seat: Any, state: State, player: int, other: int) -> Any:
+    """This round's joint action, had the player chosen `other`."""
+    return state.cell[0] - times(state.action[player], seat.stride) + other * seat.stride
+
+
+@inline
 def reward_instead(seat: Any, payoffs: Any, state: State, player: int, other: int) -> Any:
     """What the player would have earned in this round by the action `other`."""
-    return look_up(payoffs, state.cell[0] - times(state.action[player], seat.stride) + other * seat.stride)
+    return look_up(payoffs, cell_instead(seat, state, player, other))

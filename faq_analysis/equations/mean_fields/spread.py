@@ -13,7 +13,7 @@ from faq_agents.jit import addresses
 from faq_agents.jit.addresses import call_address
 from faq_agents.jit.caching import cached
 from faq_agents.jit.vectors import lanes, vector_math
-from faq_agents.jit.vectors.lanes import inline
+from faq_agents.jit.vectors.lanes import NO_WRAPPERS, inline
 from faq_agents.rules import q_family
 from faq_analysis.equations import lane_play
 from faq_analysis.equations.mean_fields import q_lanes, q_values
@@ -25,7 +25,7 @@ from faq_env.support.arrays import Floats, Indices
 # For the Jacobian's central differences. The coordinates are logits, which bend on a scale of 1.
 NUDGE = 1e-4
 
-_allocating = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_allocating = numba.njit(error_model="numpy", **NO_WRAPPERS)
 _q_change, _q_rates = inline(q_family.q_change), inline(q_lanes.fill_blocks)
 
 

@@ -17,7 +17,7 @@ from faq_agents.simulator.kernels import q_steps
 from faq_agents.simulator.kernels.state import State, follow_schedules, pick
 from faq_agents.simulator.kernels.with_tables.greedy_heads import BEST, GREEDY, HEAD_SIZE, at, renew_head
 from faq_agents.simulator.kernels.with_tables.rounds import Setting, count_play, fetch_ahead
-from faq_agents.simulator.kernels.with_tables.table_steps import ROW_HEAD, Cursor, fetch_q_values
+from faq_agents.simulator.kernels.with_tables.table_steps import ROW_HEAD, Cursor, fetch_q_values, row_of
 from faq_agents.simulator.kernels.world import World, modulo
 
 # One integer notes the searches of a round, with a bit for each lane of each player.
@@ -124,11 +124,8 @@ def row_and_head(
     """Of what the player observes. All players' heads for a state lie together, to share cache lines."""
     table = layout[player]
     seen = modulo(game_state, table.observations) if seldom(table.observations < world.states) else game_state
-    row, head = (
-        times(seen, table.row_size) + table.first,
-        times(seen, HEAD_SIZE * len(shape)) + table.first_head,
-    )
-    return cursor.base[0] + row, cursor.base[0] + head
+    head = times(seen, HEAD_SIZE * len(shape)) + table.first_head
+    return row_of(table, cursor, seen), cursor.base[0] + head
 
 
 @inline

@@ -13,7 +13,7 @@ from faq_agents.jit.vectors.lanes import filled, inline, where
 from faq_agents.jit.vectors.tables import gather, scatter
 from faq_agents.jit.vectors.vector_math import as_float, as_whole, look_up, maximum, minimum, times
 from faq_agents.simulator.kernels import program_steps, q_steps
-from faq_agents.simulator.kernels.state import State, total_of
+from faq_agents.simulator.kernels.state import State, cell_instead, total_of
 from faq_agents.simulator.kernels.world import World, observe, outcome
 from faq_agents.tracing.program import ACTION, FIRST_SLOT, POLICY, REWARD, REWARDS
 
@@ -97,7 +97,7 @@ def instead(
     seat: Any, world: World, state: State, cursor: Cursor, player: int, other: int, chance: Any
 ) -> Any:
     """The next state and the reward, had the player chosen `other` under the same chance."""
-    cell = state.cell[0] - times(state.action[player], seat.stride) + other * seat.stride
+    cell = cell_instead(seat, state, player, other)
     following, place = outcome(world, cursor.game_state[0], cell, chance)
     return following, look_up(world.rewards[player], place)
 
